@@ -1,0 +1,4 @@
+from ensemblist.cli.root import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The `ensemblist` program: finds the command, runs it, and turns errors into messages."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from ensemblist.errors import EnsemblistError
+
+# Each module has a function `command`.
+COMMANDS = {
+    "demo": "ensemblist.cli.demo",
+    "inspect": "ensemblist.cli.inspect",
+    "train": "ensemblist_training.cli.train",
+    "retrain": "ensemblist_training.cli.retrain",
+    "import": "ensemblist_training.cli.import_",
+    "list": "ensemblist.cli.list_",
+    "compare": "ensemblist.cli.compare",
+    "predict": "ensemblist.cli.predict",
+    "report": "ensemblist.cli.report",
+    "promote": "ensemblist.cli.promote",
+    "rollback": "ensemblist.cli.rollback",
+    "canary": "ensemblist.cli.canary",
+    "shadow": "ensemblist.cli.shadow",
+    "prune": "ensemblist.cli.prune",
+    "verify": "ensemblist.cli.verify",
+    "serve": "ensemblist_service.cli",
+}
+
+
+def _program() -> None:
+    """Turn a table into bagging, boosting and stacked models, and serve them over HTTP."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(
+        callback=_program,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    for name in named or COMMANDS:
+        app.command(name)(import_module(COMMANDS[name]).command)
+    try:
+        app(arguments, prog_name="ensemblist")
+    except (EnsemblistError, OSError) as error:
+        sys.exit(f"Error: {error}")

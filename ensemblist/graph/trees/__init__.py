@@ -1,0 +1,1 @@
+"""The loops that run trees, and the packed forms that they read."""

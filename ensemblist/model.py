@@ -1,0 +1,64 @@
+"""One compiled model, as Python, the command line and the service all call it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensemblist.arrays import Floats, Integers, Matrix
+from ensemblist.errors import InputError
+from ensemblist.graph.node import Output
+from ensemblist.graph.plan import Plan
+from ensemblist.registry.manifest import ModelRecord
+from ensemblist.schema.columns import Label, Target
+from ensemblist.schema.encoder import Encoder
+
+
+class Answer(NamedTuple):
+    scores: Matrix
+    """One probability for each class, or the one value of a regression."""
+    predicted: Integers | Floats
+    """The class's index, or the value."""
+
+
+def decide(
+    target: Target, threshold: float | None, scores: Matrix, labels: Matrix | None = None
+) -> Answer:
+    """Turn the values of a model's `Output.nodes` into its answer."""
+    if target.task == "regression":
+        return Answer(scores, scores[:, 0])
+    if labels is not None:
+        return Answer(scores, labels[:, 0].astype(np.int64))
+    if threshold is None:
+        return Answer(scores, scores.argmax(axis=1))
+    is_positive = scores[:, target.positive_idx] > threshold
+    return Answer(scores, (is_positive == target.positive_idx).astype(np.int64))
+
+
+class Model:
+    """Rows are a pandas or polars frame, a list of dicts, or a 2-D array in schema order."""
+
+    def __init__(self, record: ModelRecord, output: Output, encoder: Encoder) -> None:
+        self.record = record
+        self.name = record.name
+        self.output = output
+        self.encoder = encoder
+        self.schema = encoder.schema
+        self.classes: list[Label] = self.schema.target.classes
+        self._labels = np.array(self.classes)
+        self._plan = Plan(output.nodes)
+
+    def answer(self, matrix: Matrix) -> Answer:
+        """Answer rows that the schema has already encoded."""
+        return decide(self.schema.target, self.record.threshold, *self._plan.run(matrix))
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        """Each row's label, or its value in a regression."""
+        predicted = self.answer(self.encoder.encode(rows).matrix).predicted
+        return self._labels.take(predicted.astype(np.int64)) if self.classes else predicted
+
+    def predict_proba(self, rows: Any) -> Matrix:
+        """Each row's probabilities, with one column for each of `classes`."""
+        if not self.classes:
+            raise InputError("A regression has no probabilities. Call predict instead.")
+        return self._plan.run(self.encoder.encode(rows).matrix)[0]

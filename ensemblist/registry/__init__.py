@@ -1,0 +1,1 @@
+"""The folder that passes between training and serving."""

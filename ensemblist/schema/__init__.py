@@ -1,0 +1,1 @@
+"""What each column means, and the one set of rules that turns cells into numbers."""

@@ -1,0 +1,44 @@
+"""A version in memory: its manifest, and the graph that computes its models."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ensemblist.errors import NotFoundError, suggest
+from ensemblist.graph.node import Output
+from ensemblist.graph.stored import Arrays
+from ensemblist.model import Model
+from ensemblist.registry.manifest import Manifest
+from ensemblist.schema.encoder import Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    manifest: Manifest
+    outputs: dict[str, Output]
+    attachments: Arrays = field(default_factory=dict)
+    """Arrays beside the graph's: probe rows with their answers, and row fingerprints."""
+    predictor: str = ""
+    number: int = 0
+    """The name and number are the registry's to give, so both are empty until it is published."""
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.manifest.schema)
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        return {
+            record.name: Model(record, self.outputs[record.name], self.encoder)
+            for record in self.manifest.models
+        }
+
+    def model(self, name: str | None = None) -> Model:
+        """The named model, or the champion."""
+        name = name or self.manifest.champion
+        if name not in self.models:
+            raise NotFoundError(
+                f"Version {self.number} of {self.predictor!r} has no model {name!r}. "
+                + suggest(name, self.models),
+                "unknown_model",
+            )
+        return self.models[name]

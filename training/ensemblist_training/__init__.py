@@ -1,0 +1,1 @@
+"""Table -> splits -> fit -> combine -> compare -> publish."""

@@ -1,0 +1,1 @@
+"""From the models' predictions to a leaderboard that can be trusted."""

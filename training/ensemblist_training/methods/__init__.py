@@ -1,0 +1,1 @@
+"""The catalogue of methods, and how each is fitted."""
