@@ -1,5 +1,6 @@
 """One compiled model, as Python, the command line and the service all call it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
-from ensemblist.graph.node import Output
+from ensemblist.graph.node import Output, in_order
 from ensemblist.graph.plan import Plan
 from ensemblist.registry.manifest import ModelRecord
 from ensemblist.schema.columns import Label, Target
@@ -28,7 +29,9 @@ def decide(
     if target.task == "regression":
         return Answer(scores, scores[:, 0])
     if labels is not None:
-        return Answer(scores, labels[:, 0].astype(np.int64))
+        # Stored steps can give any number, and this one is used as an index. `fmax` drops NaN.
+        within = np.minimum(np.fmax(labels[:, 0], 0), len(target.classes) - 1)
+        return Answer(scores, within.astype(np.int64))
     if threshold is None:
         return Answer(scores, scores.argmax(axis=1))
     is_positive = scores[:, target.positive_idx] > threshold
@@ -52,6 +55,10 @@ class Model:
         """Answer rows that the schema has already encoded."""
         return decide(self.schema.target, self.record.threshold, *self._plan.run(matrix))
 
+    def warm(self) -> None:
+        """Load the kernels and pack the trees now, so that no later batch waits for them."""
+        self._plan.warm()
+
     def predict(self, rows: Any) -> NDArray[Any]:
         """Each row's label, or its value in a regression."""
         predicted = self.answer(self.encoder.encode(rows).matrix).predicted
@@ -62,3 +69,23 @@ class Model:
         if not self.classes:
             raise InputError("A regression has no probabilities. Call predict instead.")
         return self._plan.run(self.encoder.encode(rows).matrix)[0]
+
+
+class Lineup:
+    """Several models of one version, answered in one run in which no member is computed twice."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = models
+        self._plan = Plan([node for model in models for node in model.output.nodes])
+        self._needs = [[n for n in in_order(model.output.nodes) if n.step] for model in models]
+
+    def answer(self, matrix: Matrix) -> list[tuple[Answer, float]]:
+        """Each model's answer, with the seconds that its steps took, shared ones included."""
+        ends, seconds = self._plan.run_timed(matrix)
+        values = iter(ends)
+        answers = []
+        for model, needs in zip(self.models, self._needs, strict=True):
+            own = [next(values) for _ in model.output.nodes]
+            answer = decide(model.schema.target, model.record.threshold, *own)
+            answers.append((answer, sum(map(seconds.__getitem__, needs))))
+        return answers

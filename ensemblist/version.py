@@ -42,3 +42,8 @@ class Version:
                 "unknown_model",
             )
         return self.models[name]
+
+    def warm(self) -> None:
+        """Ready every model for batches of any size."""
+        for model in self.models.values():
+            model.warm()

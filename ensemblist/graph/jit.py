@@ -1,16 +1,78 @@
-"""The one way that kernels are declared."""
+"""The one way that kernels are declared, compiled and warmed."""
 
+import inspect
+import sys
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from functools import cache
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.registry import CPUDispatcher
+
+from ensemblist.arrays import Integers, Layout
+from ensemblist.graph.kernel_cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
+# No fastmath: it assumes that NaN never occurs, and NaN marks a missing value.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SCALARS = {bool: numba.boolean, int: numba.int64, float: numba.float64}
+_kernels: list["_Kernel"] = []
+
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile with Numba on first use. Kernels check no bounds: their step has, when it loaded."""
-    # No fastmath: it assumes that NaN never occurs, and NaN marks a missing value.
-    compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-    return cast(Callable[P, R], compiled)
+    """A loop that Python calls, compiled once for the types that its annotations give.
+
+    Parameters are bool, int, float, or C-ordered arrays annotated with a `Layout`. Only arrays
+    named `out` or `out_...` can be written to. Other arguments raise TypeError, so no request
+    ever waits for a second compile. Kernels check no bounds: their step has, when it loaded.
+    """
+    _kernels.append(_Kernel(function))
+    return cast(Callable[P, R], _kernels[-1])
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A part of a kernel. It takes any types, and Python cannot call it."""
+    options = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+    return cast(Callable[P, R], numba.jit(**options)(function))
+
+
+def warm_up() -> None:
+    """Compile, or load from the cache, the kernels of every step and every imported module."""
+    from ensemblist.graph.steps import step_types
+
+    step_types()
+    for declared in _kernels:
+        declared.compile()
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions={**_OPTIONS, "nogil": True})
+        self._cache = KernelCache(function, on_miss=_announce)
+
+    def compile(self, _signature: object = None) -> "_Kernel":
+        """Numba asks for the types that it was called with, and then calls what this returns."""
+        with numba.core.compiler_lock.global_compiler_lock:
+            if not self.overloads:
+                parameters = inspect.signature(self.py_func, eval_str=True).parameters
+                super().compile(tuple(map(_numba_type, parameters.values())))
+                self.disable_compile()
+        return self
+
+
+def _numba_type(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation in _SCALARS:
+        return _SCALARS[parameter.annotation]
+    is_integers = parameter.annotation == Integers
+    (layout,) = [Layout(np.int64, 1)] if is_integers else parameter.annotation.__metadata__
+    is_written = parameter.name.partition("_")[0] == "out"
+    dtype = numba.from_dtype(np.dtype(layout.dtype))
+    return numba.types.Array(dtype, layout.ndim, "C", readonly=not is_written)
+
+
+@cache
+def _announce() -> None:
+    print("Compiling the prediction kernels for this CPU. This happens once.", file=sys.stderr)

@@ -36,8 +36,7 @@ class Step(ABC):
 
     def __post_init__(self) -> None:
         for name, layout in self.layouts().items():
-            # A view, so that the caller's array stays writable. Numba compiles once more for each
-            # mix of read-only and writable arguments, so a step's arrays are always read-only.
+            # Read-only, since kernels trust what was checked; a view, so the caller's is not.
             array = np.require(getattr(self, name), layout.dtype, ["C", "A"]).view()
             require(array.ndim == layout.ndim, f"{name} to have {layout.ndim} dimension(s)")
             array.flags.writeable = False
@@ -71,6 +70,9 @@ class Step(ABC):
     @abstractmethod
     def run(self, *inputs: Any) -> Matrix:
         """Compute the output, given one `Matrix` for each input. The inputs are left unchanged."""
+
+    def warm(self) -> None:  # noqa: B027
+        """Derive now what `run` would derive only once it met a large batch."""
 
     def __call__(self, *inputs: "Node") -> "Node":
         return Node(self, inputs, self.check(*(node.width for node in inputs)))

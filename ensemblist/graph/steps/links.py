@@ -20,6 +20,7 @@ def _softmax(raw: Matrix) -> Matrix:
 
 _FUNCTIONS: dict[str, Callable[[Matrix], Matrix]] = {
     "exp": np.exp,
+    "log": np.log,
     "relu": lambda raw: np.maximum(raw, 0.0),
     "sigmoid": _sigmoid,
     "softmax": _softmax,

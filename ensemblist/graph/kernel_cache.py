@@ -1,0 +1,78 @@
+"""Keeping compiled kernels on disk.
+
+Numba's own cache refuses a folder that it cannot write to, even for reading, and does not notice
+an edit to a function that a kernel calls in another file. This one reads every folder that Numba
+would try, writes to the first that lets it, and works without any.
+"""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching, config
+from numba.extending import _Intrinsic, is_jitted
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None]) -> None:
+        self._function = function
+        self._on_miss = on_miss
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for folder in self._folders():
+            # An entry is a pickle, and a damaged one can raise anything.
+            with suppress(Exception):
+                if (compiled := folder.load_overload(signature, context)) is not None:
+                    return compiled
+        self._on_miss()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        for folder in self._folders():
+            with suppress(Exception):
+                folder.save_overload(signature, compiled)
+                return
+
+    def _folders(self) -> Iterator[Any]:
+        default = [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
+        for kind in [caching.UserProvidedCacheLocator] if config.CACHE_DIR else default:
+            yield _cache_in(kind)(self._function)
+
+
+@cache
+def _cache_in(kind: Any) -> Any:
+    class Locator(kind):  # type: ignore[misc]
+        @classmethod
+        def from_function(cls, function: Callable[..., Any], file: str) -> "Locator":
+            locator = cls(function, file)
+            locator.module = function.__module__
+            return locator
+
+        def get_source_stamp(self) -> bytes:
+            return _source_hash(self.module)
+
+    class Store(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (Locator,)
+
+    class Cache(caching.FunctionCache):  # type: ignore[misc]
+        _impl_class = Store
+
+    return Cache
+
+
+@cache
+def _source_hash(name: str) -> bytes:
+    """Covers a module and those whose compiled functions it imports."""
+    module = sys.modules[name]
+    callees = {
+        inspect.unwrap(value).__module__
+        for value in vars(module).values()
+        if is_jitted(value) or isinstance(value, _Intrinsic)
+    }
+    source = Path(inspect.getfile(module)).read_bytes()
+    return hashlib.sha256(b"".join([source, *map(_source_hash, sorted(callees - {name}))])).digest()
