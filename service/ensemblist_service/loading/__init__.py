@@ -1,0 +1,1 @@
+"""What a worker has loaded, and how it follows the registry."""
