@@ -17,3 +17,5 @@ class Candidate:
     """Scores for the validation rows, by fits that never saw them. None where `output` itself
     never saw them, and so can be run on them. The same goes for `test`."""
     test: Matrix | None = None
+    needs_proof: bool = False
+    """Champion only if a paired test favours it: a stack with a non-linear meta-model, say."""
