@@ -17,7 +17,7 @@ from ensemblist.graph.stored import Arrays
 from ensemblist.schema.columns import Label, Target
 
 if TYPE_CHECKING:
-    from ensemblist.model import Answer
+    from ensemblist.model import Answer, Model
 
 # Past this many rows the coverage is already within a third of a point of what was asked.
 _MOST_ROWS = 10_000
@@ -26,7 +26,7 @@ _MOST_BANDS = 12
 
 
 def calibrate(model: str, target: Target, truth: Floats, answer: "Answer") -> Arrays:
-    """The attachments that `Calibration` reads, from answers to rows that the model never saw."""
+    """The attachments that `Conformal` reads, from answers to rows that the model never saw."""
     rows = np.random.default_rng(0).choice(len(truth), min(len(truth), _MOST_ROWS), replace=False)
     truth, predicted = truth[rows], answer.predicted[rows]
     arrays: Arrays = {}
@@ -57,29 +57,36 @@ def _class_misses(probabilities: Matrix, predicted: NDArray[np.number]) -> Matri
     return misses
 
 
-class Calibration:
+class Conformal:
     """One model's intervals or sets at one coverage, such as 0.9."""
 
-    def __init__(self, model: str, target: Target, attachments: Arrays, coverage: float) -> None:
+    def __init__(self, model: "Model", coverage: float) -> None:
         if not 0 < coverage < 1:
             raise InputError(f"The coverage is {coverage}. Give a share between 0 and 1, like 0.9.")
-        misses = attachments.get(f"misses.{model}", np.empty(0))
+        misses = model.attachments.get(f"misses.{model.name}", np.empty(0))
         rank = ceil((len(misses) + 1) * coverage)
         if rank > len(misses):
             raise InputError(
-                f"Model {model!r} was calibrated on {len(misses):,} rows, too few to promise a "
-                f"coverage of {coverage}. Ask for less, or train on more rows."
+                f"Model {model.name!r} was calibrated on {len(misses):,} rows, too few to promise "
+                f"a coverage of {coverage}. Ask for less, or train on more rows."
             )
         self._worst_miss = float(misses[rank - 1])
-        self._bands = attachments.get(f"bands.{model}", np.empty((2, 0)))
-        self._classes = target.classes
+        self._model = model
 
     def intervals(self, answer: "Answer") -> Matrix:
         """(n_rows, 2): the lower and upper ends for each row of a regression."""
-        reach = self._worst_miss * np.interp(answer.predicted, *self._bands)
+        if self._model.classes:
+            raise InputError("A classification has no intervals. Call predict_set instead.")
+        bands = self._model.attachments[f"bands.{self._model.name}"]
+        reach = self._worst_miss * np.interp(answer.predicted, *bands)
         return np.column_stack([answer.predicted - reach, answer.predicted + reach])
 
+    def members(self, answer: "Answer") -> NDArray[np.bool_]:
+        """(n_rows, n_classes): whether each class is in each row's set."""
+        if not self._model.classes:
+            raise InputError("A regression has no sets. Call predict_interval instead.")
+        return _class_misses(answer.scores, answer.predicted) <= self._worst_miss
+
     def sets(self, answer: "Answer") -> list[list[Label]]:
-        """Each row's plausible classes, in the order of the target's classes."""
-        within = _class_misses(answer.scores, answer.predicted) <= self._worst_miss
-        return [list(compress(self._classes, row)) for row in within.tolist()]
+        """Each row's plausible classes, in the order of the model's classes."""
+        return [list(compress(self._model.classes, row)) for row in self.members(answer).tolist()]
