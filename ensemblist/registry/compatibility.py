@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator
 
+from ensemblist.errors import RegistryError
 from ensemblist.schema.columns import Column, Schema, Target
 
+_MOST_LISTED = 8
 
-def breaking_changes(old: Schema, new: Schema) -> list[str]:
-    """Each in a few words. A column that is no longer needed breaks nobody."""
+
+def refuse_breaking(old: Schema, new: Schema, command: str, predictor: str, number: int) -> None:
+    if changes := breaking_changes(old, new):
+        raise RegistryError(
+            f"Version {number} of {predictor!r} would break today's callers: {changes}. Once they "
+            f"are ready, run `ensemblist {command} {predictor} {number} --allow-breaking`.",
+            "breaking_change",
+        )
+
+
+def breaking_changes(old: Schema, new: Schema) -> str:
+    """In words; empty if there are none. A column that is no longer needed breaks nobody."""
     old_columns = {column.name: column for column in old.columns}
     changes = list(target_changes(old.target, new.target))
     for column in new.columns:
@@ -14,7 +26,8 @@ def breaking_changes(old: Schema, new: Schema) -> list[str]:
             changes += _column_changes(old_columns[column.name], column)
         else:
             changes.append(f"column {column.name!r} is newly required")
-    return changes
+    n_more = len(changes) - _MOST_LISTED
+    return "; ".join(changes[:_MOST_LISTED]) + (f"; and {n_more} more" if n_more > 0 else "")
 
 
 def target_changes(old: Target, new: Target) -> Iterator[str]:

@@ -37,6 +37,16 @@ def move(source: Path, destination: Path) -> None:
     _sync(destination.parent)
 
 
+def remove(folder: Path, aside: Path) -> None:
+    """Remove a folder so that it is never seen half gone. This needs no free space."""
+    if folder.is_symlink():
+        folder.unlink()
+    else:
+        folder.replace(aside)
+        _sync(folder.parent)
+        shutil.rmtree(aside)
+
+
 def _sync(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import msgspec
 from ensemblist.errors import InputError, NotFoundError, RegistryError, suggest
 from ensemblist.registry import disk, probes
 from ensemblist.registry import format as files
-from ensemblist.registry.compatibility import breaking_changes
+from ensemblist.registry.compatibility import refuse_breaking
 from ensemblist.registry.live import LIVE, Choice, LiveState, Trial, TrialKind
 from ensemblist.registry.manifest import Manifest
 from ensemblist.registry.names import check_name, is_name
@@ -19,7 +20,6 @@ from ensemblist.schema.columns import Schema
 from ensemblist.version import Version
 
 _NUMBER = re.compile(r"[1-9][0-9]{0,8}")
-_MOST_CHANGES_LISTED = 8
 
 
 class Registry:
@@ -143,8 +143,8 @@ class Registry:
                     f"Compare again before promoting version {number}.",
                     "live_changed",
                 )
-            if not allow_breaking:
-                self._refuse_breaking(predictor, state, number, schema)
+            if not allow_breaking and (old := self._callers_schema(predictor, state)):
+                refuse_breaking(old, schema, "promote", predictor, number)
             return state.promoted(choice)
 
         return self._change(predictor, change, LiveState(version=number, model=choice.model))
@@ -179,8 +179,9 @@ class Registry:
             if choice == state.choice:
                 raise InputError(f"{predictor!r} has {choice} live. Put another on trial.")
             # No caller sees a shadow's answers.
-            if kind == "canary" and not allow_breaking:
-                self._refuse_breaking(predictor, state, choice.version, schema)
+            old = self._callers_schema(predictor, state)
+            if kind == "canary" and old and not allow_breaking:
+                refuse_breaking(old, schema, kind, predictor, choice.version)
             return state.with_trial(kind, vetted)
 
         return self._change(predictor, change)
@@ -192,24 +193,12 @@ class Registry:
         model = None if name == version.manifest.champion else name
         return Choice(version=choice.version, model=model), version.manifest.schema
 
-    def _refuse_breaking(self, predictor: str, state: LiveState, number: int, new: Schema) -> None:
-        # Where the live version is damaged, today's callers are those of the one before it.
+    def _callers_schema(self, predictor: str, state: LiveState) -> Schema | None:
+        """What today's callers send: the live version's, or that of the last one not damaged."""
         for served in (state, *reversed(state.previous)):
-            try:
-                old = self.manifest(predictor, served.version).schema
-            except (NotFoundError, RegistryError):
-                continue
-            if changes := breaking_changes(old, new):
-                n_more = len(changes) - _MOST_CHANGES_LISTED
-                raise RegistryError(
-                    f"Version {number} of {predictor!r} would break the callers of version "
-                    f"{served.version}: {'; '.join(changes[:_MOST_CHANGES_LISTED])}"
-                    + (f"; and {n_more} more" if n_more > 0 else "")
-                    + ". Once they are ready, run "
-                    f"`ensemblist promote {predictor} {number} --allow-breaking`.",
-                    "breaking_change",
-                )
-            return
+            with suppress(NotFoundError, RegistryError):
+                return self.manifest(predictor, served.version).schema
+        return None
 
     def _change(
         self,
