@@ -28,6 +28,8 @@ class Job:
     n_levels: Indices
     """For each feature: its number of category codes, or 0 for a number."""
     feature_names: list[str]
+    level_names: dict[int, list[str]] = field(default_factory=dict)
+    """For a feature of codes: the names of its first, common levels."""
     settings: dict[str, Any]
     """The method's defaults, overridden by the user's, under the library's own names."""
     stopping_rows: Rows | None = None
