@@ -1,0 +1,64 @@
+"""A request and a reply, as the short way in and the FastAPI routes both see them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+from urllib.parse import parse_qsl
+
+import msgspec
+from starlette.responses import Response
+
+from ensemblist.errors import InputError
+
+T = TypeVar("T")
+
+JSON = "application/json"
+CSV = "text/csv"
+ARROW = "application/vnd.apache.arrow.stream"
+
+Labels = tuple[str, str, str]
+"""A predictor, a version and a model. Always taken from the registry, never from the caller."""
+
+
+@dataclass(slots=True)
+class Call:
+    """A request that has passed the guards."""
+
+    request_id: bytes
+    headers: dict[bytes, bytes]
+    """By lower-case name."""
+    query_string: bytes
+    body: bytes = b""
+    """Whole, and no longer compressed."""
+    route: str = ""
+    labels: Labels = ("", "", "")
+    """With the route's template, what the request is counted under."""
+
+    @property
+    def media_type(self) -> str:
+        content_type = self.headers.get(b"content-type", b"")
+        return content_type.partition(b";")[0].strip().lower().decode("latin-1")
+
+    def query(self, shape: type[T]) -> T:
+        """The query's parameters, as the given Struct."""
+        try:
+            given = dict(parse_qsl(self.query_string.decode("latin-1")))
+            return msgspec.convert(given, shape, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"The query is not valid: {error}.", "invalid_query") from None
+
+
+class Reply(NamedTuple):
+    body: bytes
+    headers: Sequence[tuple[bytes, bytes]] = ((b"content-type", JSON.encode()),)
+    status: int = 200
+
+    def response(self) -> Response:
+        """The form that a FastAPI route returns."""
+        response = Response(self.body, self.status)
+        response.raw_headers += self.headers
+        return response
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type=JSON)

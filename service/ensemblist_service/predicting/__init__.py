@@ -1,0 +1,1 @@
+"""The one predict path: body -> rows -> answer -> reply."""

@@ -1,0 +1,52 @@
+"""A prediction as JSON."""
+
+import msgspec
+
+from ensemblist.intervals import Conformal
+from ensemblist.schema.columns import Label
+from ensemblist_service.messages import Reply
+from ensemblist_service.predicting.prediction import Prediction
+
+
+class PredictReply(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """One prediction for each row, in order."""
+
+    predictor: str
+    version: int
+    model: str
+    predictions: list[Label]
+    classes: list[Label] | None = None
+    probabilities: list[list[float]] | None = None
+    positive_class: Label | None = None
+    threshold: float | None = None
+    coverage: float | None = None
+    intervals: list[list[float]] | None = None
+    sets: list[list[Label]] | None = None
+    warnings: list[str]
+    latency_ms: float
+
+
+def write_json(prediction: Prediction, coverage: float | None = None) -> Reply:
+    model = prediction.model
+    reply = PredictReply(
+        predictor=prediction.version.predictor,
+        version=prediction.version.number,
+        model=model.name,
+        predictions=prediction.values(),
+        warnings=prediction.warnings,
+        latency_ms=int(prediction.seconds * 1e7) / 1e4,
+    )
+    if model.classes:
+        reply.classes = model.classes
+        reply.probabilities = prediction.answer.scores.tolist()
+    target = model.schema.target
+    if target.task == "binary":
+        reply.positive_class = model.classes[target.positive_idx]
+        reply.threshold = 0.5 if model.record.threshold is None else model.record.threshold
+    if coverage is not None:
+        reply.coverage, conformal = coverage, Conformal(model, coverage)
+        if model.classes:
+            reply.sets = conformal.sets(prediction.answer)
+        else:
+            reply.intervals = conformal.intervals(prediction.answer).tolist()
+    return Reply(msgspec.json.encode(reply))

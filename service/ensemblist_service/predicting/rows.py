@@ -1,0 +1,92 @@
+"""Request bodies as rows. What the cells mean is for a version's encoder to say."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from ensemblist.schema.encoder import Encoded, Encoder
+from ensemblist.tables.reading import read_bytes
+
+from ensemblist.errors import InputError, LimitError
+from ensemblist.model import Model
+from ensemblist_service.guards.failures import HttpError
+from ensemblist_service.messages import ARROW, CSV, JSON, Call
+
+# What curl and other tools call a body when they are not told its type.
+_UNTYPED = {"", "application/x-www-form-urlencoded", "application/octet-stream", "text/plain"}
+_SHAPES = 'Send {"rows": [{"column": value}]} or {"columns": [...], "data": [[...]]}.'
+_MOST_NUMBERS = 8_000_000
+_ALWAYS_FEW_ROWS = 100
+
+
+class Rows(NamedTuple):
+    cells: Any
+    """Anything that `Encoder.encode` takes or, with `columns`, a list for each row."""
+    n_rows: int
+    columns: list[str] | None = None
+
+    def encode(self, encoder: Encoder) -> Encoded:
+        if self.columns is None:
+            return encoder.encode(self.cells)
+        return encoder.encode_lists(self.columns, self.cells)
+
+    def by_name(self) -> Any:
+        """In a form that `Encoder.encode` takes."""
+        if self.columns is None:
+            return self.cells
+        return [dict(zip(self.columns, row, strict=True)) for row in self.cells]
+
+
+class _Body(msgspec.Struct, gc=False):
+    rows: list[dict[str, Any]] | None = None
+    columns: list[str] | None = None
+    data: list[list[Any]] | None = None
+
+
+_BODY = msgspec.json.Decoder(_Body)
+
+
+def read_rows(call: Call) -> Rows:
+    """The rows of a JSON, CSV or Arrow body."""
+    media_type = call.media_type
+    if media_type == JSON or media_type in _UNTYPED:
+        return _read_json(call.body)
+    if media_type in (CSV, ARROW):
+        table = read_bytes(call.body, "csv" if media_type == CSV else "arrow")
+        return Rows(table, len(table.frame))
+    message = f"Cannot read a body of type {media_type!r}. Send {JSON}, {CSV} or {ARROW}."
+    raise HttpError(415, "unsupported_media_type", message)
+
+
+def check_size(n_rows: int, max_rows: int, models: Sequence[Model] = ()) -> None:
+    """The limit is lower where these models would turn each row into very many numbers."""
+    if n_rows > _ALWAYS_FEW_ROWS and models:
+        n_numbers = models[0].schema.width + sum(model.output.scores.width for model in models)
+        max_rows = min(max_rows, max(_MOST_NUMBERS // n_numbers, _ALWAYS_FEW_ROWS))
+    if n_rows > max_rows:
+        raise LimitError(
+            f"The request has {n_rows} rows, and the limit is {max_rows}. Send it in parts.",
+            "too_many_rows",
+        )
+    if not n_rows:
+        raise InputError("The request has no rows. Send at least one.", "invalid_body")
+
+
+def decode_json(decoder: msgspec.json.Decoder[Any], body: bytes, advice: str) -> Any:
+    try:
+        return decoder.decode(body)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The body is not valid: {error}. {advice}", "invalid_body") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(f"The body is not JSON: {error}. {advice}", "invalid_json") from None
+    except RecursionError:
+        raise InputError(f"The body is nested too deeply. {advice}", "invalid_json") from None
+
+
+def _read_json(body: bytes) -> Rows:
+    given: _Body = decode_json(_BODY, body, _SHAPES)
+    if given.rows is not None and given.data is None:
+        return Rows(given.rows, len(given.rows))
+    if given.rows is None and given.columns is not None and given.data is not None:
+        return Rows(given.data, len(given.data), given.columns)
+    raise InputError(f"The body must hold its rows in exactly one form. {_SHAPES}", "invalid_body")

@@ -1,0 +1,45 @@
+"""`POST /predict/{name}`."""
+
+from collections.abc import Awaitable
+from functools import partial
+
+import msgspec
+from fastapi import APIRouter, Response
+
+from ensemblist_service.messages import Call, Reply
+from ensemblist_service.openapi import documented
+from ensemblist_service.predicting.path import predict
+from ensemblist_service.predicting.replies import PredictReply, write_json
+from ensemblist_service.predicting.rows import read_rows
+from ensemblist_service.service import CallParameter, Service, ServiceParameter
+
+PREDICT_PREFIX = "/predict/"
+PREDICT_ROUTE = PREDICT_PREFIX + "{name}"
+
+router = APIRouter(tags=["Predicting"])
+
+
+class PredictQuery(msgspec.Struct, frozen=True):
+    version: int | None = None
+    model: str | None = None
+    coverage: float | None = None
+
+
+_NO_QUERY = PredictQuery()
+
+
+def answer_call(service: Service, call: Call, name: str) -> Awaitable[Reply]:
+    query = call.query(PredictQuery) if call.query_string else _NO_QUERY
+    write = partial(write_json, coverage=query.coverage)
+    return predict(service, call, name, read_rows, write, query.version, query.model)
+
+
+@router.post(
+    PREDICT_ROUTE,
+    summary="Predict",
+    openapi_extra=documented(PredictReply, takes_rows=True, query=PredictQuery),
+)
+async def predict_rows(service: ServiceParameter, call: CallParameter, name: str) -> Response:
+    """The live model's answers, or those of the version and model that the query names."""
+    # The gate calls `answer_call` itself. This route puts it in the OpenAPI document.
+    return (await answer_call(service, call, name)).response()

@@ -1,0 +1,87 @@
+"""Running the app under uvicorn, in one process or several."""
+
+import gc
+import logging
+import signal
+import socket
+import sys
+from functools import partial
+from ipaddress import ip_address
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from ensemblist.errors import InputError
+from ensemblist_service.settings import Settings
+from ensemblist_service.telemetry.logs import LOG_CONFIG
+
+logger = logging.getLogger(__name__)
+
+# Compiling kernels or loading a large version can keep a worker from answering its supervisor.
+_WORKER_PATIENCE_SECONDS = 120
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGINT or SIGTERM, then finish the requests in hand."""
+    with _listen(settings) as listener, TemporaryDirectory(prefix="ensemblist-") as counters:
+        config = uvicorn.Config(
+            partial(_start_worker, settings, Path(counters)),
+            factory=True,
+            workers=settings.workers,
+            lifespan="on",
+            ws="none",
+            log_config=LOG_CONFIG,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=settings.keep_alive_seconds,
+            timeout_graceful_shutdown=settings.drain_seconds,
+            timeout_worker_healthcheck=_WORKER_PATIENCE_SECONDS,
+        )
+        host, port = listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        logger.info("Serving %s at %s", settings.registry, url, extra={"url": url})
+        # uvicorn raises the signal again once it has drained. Being asked to stop is no failure.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: sys.exit(0))
+        if settings.workers == 1:
+            uvicorn.Server(config).run([listener])
+        else:
+            Multiprocess(config, [listener]).run()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    is_guarded = settings.key() is not None or settings.allow_anonymous
+    try:
+        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
+        family, _, _, _, address = min(found)  # IPv4, where the name has both.
+        if not (is_guarded or ip_address(address[0]).is_loopback):
+            raise InputError(
+                f"Other machines can reach {settings.host}, so the service needs a key there. Set "
+                "ENSEMBLIST_API_KEY or ENSEMBLIST_API_KEY_FILE, or else "
+                "ENSEMBLIST_ALLOW_ANONYMOUS=1 to let anyone call it."
+            )
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot listen on {settings.host!r}, port {settings.port}: {error}. "
+            "Choose another --host or --port."
+        ) from None
+    # Connections inherit this. Without it, a reply written in two parts waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _start_worker(settings: Settings, counters: Path) -> ASGIApp:
+    # Imported here, so that the supervisor of several workers stays small.
+    from ensemblist_service.app import create_app
+
+    app = create_app(settings, counters)
+    # Both keep probes quick beside a large batch: full collections skip the libraries' objects,
+    # and the event loop waits less for its turn at the interpreter.
+    gc.freeze()
+    sys.setswitchinterval(0.0005)
+    return app

@@ -1,0 +1,1 @@
+"""Counters that all workers share, their Prometheus form, and the logs."""
