@@ -1,6 +1,7 @@
 """One compiled model, as Python, the command line and the service all call it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ from numpy.typing import NDArray
 
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
+from ensemblist.explain.explainer import Explainer, Explanations
 from ensemblist.graph.node import Output, in_order
 from ensemblist.graph.plan import Plan
+from ensemblist.graph.stored import Arrays
+from ensemblist.intervals import Conformal
 from ensemblist.registry.manifest import ModelRecord
 from ensemblist.schema.columns import Label, Target
 from ensemblist.schema.encoder import Encoder
@@ -41,7 +45,14 @@ def decide(
 class Model:
     """Rows are a pandas or polars frame, a list of dicts, or a 2-D array in schema order."""
 
-    def __init__(self, record: ModelRecord, output: Output, encoder: Encoder) -> None:
+    def __init__(
+        self,
+        record: ModelRecord,
+        output: Output,
+        encoder: Encoder,
+        attachments: Arrays | None = None,
+    ) -> None:
+        self.attachments = attachments or {}
         self.record = record
         self.name = record.name
         self.output = output
@@ -69,6 +80,22 @@ class Model:
         if not self.classes:
             raise InputError("A regression has no probabilities. Call predict instead.")
         return self._plan.run(self.encoder.encode(rows).matrix)[0]
+
+    def predict_interval(self, rows: Any, coverage: float = 0.9) -> Matrix:
+        """Each row's lower and upper end, between which that share of true values falls."""
+        return Conformal(self, coverage).intervals(self.answer(self.encoder.encode(rows).matrix))
+
+    def predict_set(self, rows: Any, coverage: float = 0.9) -> list[list[Label]]:
+        """Each row's plausible classes, which hold the true one for that share of rows."""
+        return Conformal(self, coverage).sets(self.answer(self.encoder.encode(rows).matrix))
+
+    def explain(self, rows: Any) -> Explanations:
+        """Each column's contribution to each row's output."""
+        return self.explainer.explain(self.encoder.encode(rows).matrix)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self)
 
 
 class Lineup:

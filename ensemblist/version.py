@@ -28,7 +28,7 @@ class Version:
     @cached_property
     def models(self) -> dict[str, Model]:
         return {
-            record.name: Model(record, self.outputs[record.name], self.encoder)
+            record.name: Model(record, self.outputs[record.name], self.encoder, self.attachments)
             for record in self.manifest.models
         }
 

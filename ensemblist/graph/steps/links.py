@@ -1,31 +1,63 @@
-"""Functions that turn raw scores into activations, probabilities or values."""
+"""The functions between layers, and between raw scores and answers."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from ensemblist.arrays import Matrix
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.node import Step, require
 
+_LEAST_PROBABILITY = 1e-7
 
-def _sigmoid(raw: Matrix) -> Matrix:
-    return np.exp(-np.logaddexp(0.0, -raw))
+# The last link of a model is a kernel: on one narrow row, each call to NumPy costs more than it.
+# The wide ones between layers are left to NumPy, whose `exp` takes several numbers at once.
 
 
+@kernel
+def _two_classes(raw: Matrix) -> Matrix:
+    out = np.empty((len(raw), 2))
+    for row in range(len(raw)):
+        odds = np.exp(-abs(raw[row, 0]))
+        likelier = int(raw[row, 0] > 0)
+        out[row, likelier] = 1 / (1 + odds)
+        out[row, 1 - likelier] = odds / (1 + odds)
+    return out
+
+
+@kernel
 def _softmax(raw: Matrix) -> Matrix:
-    odds = np.exp(raw - raw.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+    out = np.empty(raw.shape)
+    for row in range(len(raw)):
+        top, total = -np.inf, 0.0
+        for k in range(raw.shape[1]):
+            top = max(top, raw[row, k])
+        for k in range(raw.shape[1]):
+            # Compared first, since an infinite score less itself is NaN.
+            out[row, k] = 1.0 if raw[row, k] == top else np.exp(raw[row, k] - top)
+            total += out[row, k]
+        for k in range(raw.shape[1]):
+            out[row, k] /= total
+    return out
+
+
+def _one_plus_odds_against(raw: Matrix) -> Matrix:
+    out = np.negative(raw)
+    np.exp(out, out)
+    out += 1.0
+    return out
 
 
 _FUNCTIONS: dict[str, Callable[[Matrix], Matrix]] = {
     "exp": np.exp,
     "log": np.log,
+    "log_probability": lambda raw: np.log(np.maximum(raw, _LEAST_PROBABILITY)),
     "relu": lambda raw: np.maximum(raw, 0.0),
-    "sigmoid": _sigmoid,
+    "sigmoid": lambda raw: np.reciprocal(_one_plus_odds_against(raw)),
+    "silu": lambda raw: raw / _one_plus_odds_against(raw),
     "softmax": _softmax,
     "tanh": np.tanh,
-    "two_classes": lambda raw: _sigmoid(raw * [-1.0, 1.0]),
+    "two_classes": _two_classes,
 }
 
 

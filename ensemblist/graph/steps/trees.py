@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Indices, Matrix
 from ensemblist.graph.jit import kernel
 from ensemblist.graph.node import Step, require, require_indices
+from ensemblist.graph.trees.packed import PackedTrees
 
 LEAF = -1
 NUMERIC = -1
@@ -94,50 +96,65 @@ class Trees(Step):
         )
 
     def check(self, width: int) -> int:
-        splits = self.feature != LEAF
-        require(len(self.roots) > 0, "at least one tree")
-        require_indices(self.feature[splits], width, "features")
+        n_nodes, (n_leaves, n_values) = len(self.feature), self.leaf_values.shape
+        for name in ("threshold", "left", "right", "missing_left", "cover", "category_set"):
+            require(len(getattr(self, name)) == n_nodes, f"{name} for each node")
+        # The loops hold their places in 32 bits.
+        require(n_nodes + 2 * len(self.categories) < 2**28, "fewer nodes and categories")
+        require(width < 2**28 and self.leaf_values.size < 2**31, "fewer features and values")
+        require(len(self.roots) == len(self.first_output) > 0, "trees, each with its output")
+        require(n_values > 0, "a value at each leaf")
+        require_indices(self.first_output, len(self.base) - n_values + 1, "first outputs")
+        self._check_sets()
+        fault = _first_fault(
+            self.roots, self.feature, self.threshold, self.left, self.right, self.category_set,
+            width, n_leaves,
+        )  # fmt: skip
+        require(fault < 0, f"whole trees with every index in range, unlike at node {fault}")
         return len(self.base)
 
+    def _check_sets(self) -> None:
+        offsets, codes = self.set_offsets, self.categories
+        require_indices(offsets, len(codes) + 1, "set offsets")
+        require(len(offsets) > 0 and (np.diff(offsets) >= 0).all(), "sets one after another")
+        falls = np.flatnonzero(codes[1:] < codes[:-1]) + 1
+        require(np.isin(falls, offsets).all(), "each set's codes in order")
+        used = self.category_set[self.category_set != NUMERIC]
+        require_indices(used, len(offsets) - 1, "category sets")
+        require((np.bincount(used) <= 1).all(), "a set of its own for each categorical split")
+
+    @cached_property
+    def packed(self) -> PackedTrees:
+        return PackedTrees(self)
+
     def run(self, matrix: Matrix) -> Matrix:
-        out = np.tile(self.base, (len(matrix), 1))
-        _walk(
-            matrix, self.roots, self.first_output, self.feature, self.threshold, self.left,
-            self.right, self.missing_left, self.category_set, self.set_offsets, self.categories,
-            self.leaf_values, out,
-        )  # fmt: skip
-        return out
+        return self.packed.walk(matrix) if len(matrix) < 8 else self.packed.sweep(matrix)
 
 
 @kernel
-def _walk(
-    X,
-    roots,
-    first,
-    feature,
-    threshold,
-    left,
-    right,
-    missing_left,
-    sets,
-    offsets,
-    codes,
-    values,
-    out,
-):  # type: ignore[no-untyped-def]  # noqa: E501
+def _first_fault(
+    roots: Indices, feature: Indices, threshold: Floats, left: Indices, right: Indices,
+    category_set: Indices, width: int, n_leaves: int,
+) -> int:  # fmt: skip
+    """The first node that is not a sound part of a tree, or -1."""
+    n_parents = np.zeros(len(feature), np.int32)
+    start = 0
     for tree in range(len(roots)):
-        for row in range(len(X)):
-            node = roots[tree]
-            while feature[node] != LEAF:
-                x = X[row, feature[node]]
-                if np.isnan(x):
-                    goes_left = missing_left[node]
-                elif sets[node] == NUMERIC:
-                    goes_left = x <= threshold[node]
-                else:
-                    goes_left = False
-                    for i in range(offsets[sets[node]], offsets[sets[node] + 1]):
-                        goes_left |= codes[i] == np.trunc(x)
-                node = left[node] if goes_left else right[node]
-            for k in range(values.shape[1]):
-                out[row, first[tree] + k] += values[left[node], k]
+        end = roots[tree + 1] if tree + 1 < len(roots) else len(feature)
+        if roots[tree] != start or not start < end <= len(feature):
+            return start
+        for node in range(start, end):
+            if feature[node] == LEAF:
+                is_sound = 0 <= left[node] < n_leaves
+            else:
+                is_sound = 0 <= feature[node] < width
+                is_sound &= category_set[node] != NUMERIC or threshold[node] == threshold[node]
+                for child in (left[node], right[node]):
+                    # Children come later, which rules out cycles.
+                    if not node < child < end:
+                        return node
+                    n_parents[child] += 1
+            if not is_sound or n_parents[node] != (node > start):
+                return node
+        start = end
+    return -1
