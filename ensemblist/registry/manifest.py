@@ -7,6 +7,7 @@ import msgspec
 
 from ensemblist.registry.diagnostics import Diagnostics
 from ensemblist.schema.columns import Schema
+from ensemblist.schema.limits import Limit
 
 Family = Literal["base", "bagging", "boosting", "voting", "stacking"]
 Figures = dict[str, float | None]
@@ -76,6 +77,8 @@ class ModelRecord(msgspec.Struct, frozen=True, kw_only=True):
     """A binary model answers the positive class above this probability."""
     standing: Standing = msgspec.field(default_factory=Standing)
     diagnostics: Diagnostics | None = None
+    limits: list[Limit] = []
+    """What an imported model refuses."""
 
 
 class Baseline(msgspec.Struct, frozen=True, kw_only=True):
