@@ -163,7 +163,8 @@ def test_an_ensemble_of_trees_is_one_step(kind):
 
 def test_pure_leaves_share_their_values():
     estimator, _ = fitted(ensemble.RandomForestClassifier(**FEW), "multiclass")
-    assert compiled_on_input(estimator).scores.step.leaf_values.shape == (4, 4)
+    (sums,) = compiled_on_input(estimator).scores.inputs
+    assert sums.step.leaf_values.shape == (4, 4)
 
 
 class Tweaked(linear_model.Ridge):

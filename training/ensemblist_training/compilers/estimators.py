@@ -16,12 +16,14 @@ from ensemblist_training.compilers.compiled import Compiled, MemberCompiler
 Compiler = Callable[[Any, Node], Compiled]
 
 _COMPILERS: dict[type, Compiler] = {}
+_OURS = "ensemblist_training"
 # A library's compilers load with its first estimator: some are optional, and all are slow to load.
 _MODULES = {
     "sklearn": "scikit",
     "lightgbm": "lightgbm",
     "xgboost": "xgboost",
     "catboost": "catboost",
+    _OURS: "own",
 }
 
 
@@ -59,7 +61,7 @@ def supported() -> list[type]:
     """Every class that can be compiled, of the libraries that are installed."""
     for library in filter(find_spec, _MODULES):
         compilers_of(library)
-    return list(_COMPILERS)
+    return [kind for kind in _COMPILERS if not kind.__module__.startswith(_OURS)]
 
 
 def library_of(estimator: Any) -> str:

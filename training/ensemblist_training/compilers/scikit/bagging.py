@@ -18,7 +18,7 @@ def _compile(estimator: Any, features: Node) -> Compiled:
     members = estimator.estimators_
     n_classes = getattr(estimator, "n_classes_", 1)
     if are_trees(members) and all(member.tree_.max_n_classes == n_classes for member in members):
-        return Compiled(mean_of_trees(members, estimator.estimators_features_)(features))
+        return Compiled(mean_of_trees(members, features, estimator.estimators_features_))
     return compile_bagging(estimator, members_on(features))
 
 

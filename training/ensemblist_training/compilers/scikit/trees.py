@@ -9,6 +9,7 @@ from sklearn import ensemble, tree
 
 from ensemblist.arrays import Indices, Matrix
 from ensemblist.graph.node import Node
+from ensemblist.graph.steps.scaling import Standardize
 from ensemblist.graph.steps.trees import LEAF, Tree, Trees
 from ensemblist_training.compilers.compiled import Compiled, refusal
 from ensemblist_training.compilers.estimators import compiles
@@ -24,7 +25,7 @@ _TREES = (
 
 @compiles(*_TREES)
 def _compile_tree(estimator: Any, features: Node) -> Compiled:
-    return Compiled(mean_of_trees([estimator])(features))
+    return Compiled(mean_of_trees([estimator], features))
 
 
 @compiles(
@@ -34,7 +35,7 @@ def _compile_tree(estimator: Any, features: Node) -> Compiled:
     ensemble.ExtraTreesRegressor,
 )
 def _compile_forest(estimator: Any, features: Node) -> Compiled:
-    return Compiled(mean_of_trees(estimator.estimators_)(features))
+    return Compiled(mean_of_trees(estimator.estimators_, features))
 
 
 def are_trees(members: Sequence[Any]) -> bool:
@@ -58,16 +59,17 @@ def neutral_tree(member: Any, values: Matrix | None = None, first_output: int = 
     )
 
 
-def mean_of_trees(members: Sequence[Any], columns: Sequence[Indices] | None = None) -> Trees:
+def mean_of_trees(members: Sequence[Any], features: Node, columns: Sequence[Indices] = ()) -> Node:
     """Trees with the same classes, each fitted on its own `columns` of the input if given."""
     trees = [neutral_tree(member) for member in members]
-    for i, chosen in enumerate(columns or ()):
+    for i, chosen in enumerate(columns):
         feature = trees[i].feature
         trees[i] = replace(trees[i], feature=np.where(feature == LEAF, LEAF, chosen[feature]))
     step = Trees.of(trees, np.zeros(trees[0].values.shape[1]))
     if len(step.base) > 1:
         step = _share_pure_leaves(step)
-    return replace(step, leaf_values=step.leaf_values / len(trees))
+    # Dividing last, as the library does, keeps ties and round shares such as 0.3 exact.
+    return Standardize(step.base, np.full(len(step.base), len(trees)))(step(features))
 
 
 def _share_pure_leaves(trees: Trees) -> Trees:

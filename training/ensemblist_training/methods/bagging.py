@@ -1,0 +1,117 @@
+"""Bagging of any other method, each member on its own sample of the rows and the columns.
+
+scikit-learn's bagging cannot hand a member its groups, its stopping rows or a deadline.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ensemblist.arrays import Integers, Matrix
+from ensemblist.errors import InputError
+from ensemblist.schema.columns import Task
+from ensemblist_training.compilers.answers import library_scores
+from ensemblist_training.methods.catalogue import base_of
+from ensemblist_training.methods.forests import MOST_LEAVES
+from ensemblist_training.methods.method import Fitted, Job
+from ensemblist_training.methods.out_of_bag import out_of_bag
+from ensemblist_training.methods.rounds import rounds_in_time
+from ensemblist_training.methods.sampling import bootstrap_rows, sample_rows
+from ensemblist_training.methods.scikit import count_setting
+from ensemblist_training.rows import Rows
+
+# Averaging removes the noise that a lone tree has to be kept small against.
+_DEEP_TREES = {"min_samples_leaf": 3, "max_leaf_nodes": MOST_LEAVES}
+# One member may take this share of the time that is left, so that even a slow base gives a bag.
+_SHARE_FOR_A_MEMBER = 1 / 3
+
+
+@dataclass(frozen=True)
+class Bag:
+    members: list[Any]
+    columns: list[Integers]
+
+    def predict(self, matrix: Matrix) -> Matrix:
+        """The mean of the members' probabilities or values."""
+        pairs = zip(self.members, self.columns, strict=True)
+        total = sum(library_scores(member, matrix[:, columns]) for member, columns in pairs)
+        return np.asarray(total) / len(self.members)
+
+
+def known_settings(task: Task) -> set[str]:
+    sampling = {"max_samples", "max_features", "bootstrap", "bootstrap_features"}
+    return {"base", "base_settings", "n_estimators", *sampling}
+
+
+def fit(job: Job) -> Fitted:
+    base, started = base_of(job.settings), time.monotonic()
+    is_tree = base.name == "decision_tree"
+    settings = base.defaults | job.settings.get("base_settings", _DEEP_TREES if is_tree else {})
+    n_members = count_setting(job, "n_estimators", 50 if is_tree else 10)
+    n_rows, n_columns = job.rows.matrix.shape
+    replaces_rows = _flag(job, "bootstrap", True)
+    replaces_columns = _flag(job, "bootstrap_features", False)
+    rows_each = _size(job, "max_samples", n_rows, replaces_rows)
+    columns_each = _size(job, "max_features", n_columns, replaces_columns)
+
+    rng = np.random.default_rng(job.seed)
+    draw = bootstrap_rows if replaces_rows else sample_rows
+    drawn_from = replace(job, rows=replace(job.rows, weights=None)) if replaces_rows else job
+    fits: list[Fitted] = []
+    samples, columns = [], []
+    while len(fits) < n_members and (not fits or rounds_in_time(job, len(fits), started) > 1):
+        samples.append(draw(job, rows_each, rng))
+        columns.append(np.sort(rng.choice(n_columns, columns_each, replaces_columns)))
+        now = time.monotonic()
+        member_job = replace(
+            _part_of(drawn_from, samples[-1], columns[-1]),
+            settings=settings,
+            seed=int(rng.integers(2**31 - 1)),
+            deadline=now + _SHARE_FOR_A_MEMBER * (job.deadline - now),
+        )
+        fits.append(base.fit(member_job))
+
+    bag = Bag([each.estimator for each in fits], columns)
+
+    def score(i: int, row_idx: Integers) -> Matrix:
+        return library_scores(bag.members[i], job.rows.matrix[np.ix_(row_idx, columns[i])])
+
+    scores = out_of_bag(job, samples, (partial(score, i) for i in range(len(fits))))
+    rounds = [each.rounds for each in fits if each.rounds]
+    return Fitted(bag, round(np.mean(rounds)) if rounds else None, out_of_bag=scores)
+
+
+def _flag(job: Job, key: str, default: bool) -> bool:
+    if not isinstance(value := job.settings.get(key, default), bool):
+        raise InputError(f"The setting {key} must be true or false, not {value!r}.")
+    return value
+
+
+def _size(job: Job, key: str, n_all: int, with_replacement: bool) -> int:
+    """A whole number is a count, and a fraction a share."""
+    value = job.settings.get(key, 1.0)
+    if isinstance(value, float) and 0 < value <= 1:
+        return max(1, int(value * n_all))
+    count = count_setting(job, key, n_all)
+    return count if with_replacement else min(count, n_all)
+
+
+def _part_of(job: Job, row_idx: Integers, columns: Integers) -> Job:
+    def narrowed(rows: Rows) -> Rows:
+        return replace(rows, matrix=rows.matrix.take(columns, axis=1))
+
+    rows = job.rows.take(row_idx)
+    if rows.groups is None:
+        # Copies of a row must stay together in a member's own splits.
+        rows = replace(rows, groups=row_idx)
+    return replace(
+        job,
+        rows=narrowed(rows),
+        stopping_rows=job.stopping_rows and narrowed(job.stopping_rows),
+        n_levels=job.n_levels[columns],
+        feature_names=[job.feature_names[column] for column in columns],
+        level_names={i: job.level_names.get(column, []) for i, column in enumerate(columns)},
+    )

@@ -1,0 +1,53 @@
+"""Growing a forest, some trees at a time, for `random_forest` and `extra_trees`."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ensemblist.arrays import Integers, Matrix
+from ensemblist_training.methods.decision_tree import SIZE_LIMITS
+from ensemblist_training.methods.method import Fitted, Job
+from ensemblist_training.methods.out_of_bag import out_of_bag
+from ensemblist_training.methods.rounds import rounds_in_time
+from ensemblist_training.methods.scikit import Pair, count_setting, fit_rows
+
+# With these a forest has at most about a million nodes, and a tree takes about a second at most.
+MOST_LEAVES = 4096
+_MOST_ROWS_A_TREE = 100_000
+_SMALL_TABLE = 2000
+# The share of the time that goes to growing; the rest is for the out-of-bag scores.
+_GROWING_SHARE = 0.85
+
+
+def fit_forest(forests: Pair, job: Job, defaults: dict[str, Any], draws_a_row: float) -> Fitted:
+    """A tree's sample has `draws_a_row` times as many rows as the table."""
+    n_rows, started = len(job.rows), time.monotonic()
+    defaults = {"bootstrap": True, **defaults}
+    if job.settings.get("bootstrap", True):
+        defaults["max_samples"] = min(int(draws_a_row * n_rows), _MOST_ROWS_A_TREE)
+    if SIZE_LIMITS.isdisjoint(job.settings):
+        # Two classes are mostly noisy, and larger leaves then give better probabilities.
+        defaults["min_samples_leaf"] = 3 if job.task == "binary" else 1
+        defaults["max_leaf_nodes"] = MOST_LEAVES if n_rows > MOST_LEAVES else None
+    n_trees = count_setting(job, "n_estimators", 300 if n_rows <= _SMALL_TABLE else 120)
+    forest = forests.build(job, defaults, warm_start=True, n_jobs=job.n_threads)
+    # Converted once, rather than at each call.
+    rows = replace(job.rows, matrix=job.rows.matrix.astype(np.float32))  # type: ignore[arg-type]
+    growing = replace(job, deadline=started + _GROWING_SHARE * (job.deadline - started))
+
+    n_grown, n_more = 0, min(n_trees, 2 * job.n_threads)
+    while n_more:
+        n_grown += n_more
+        # A warm start draws the same trees, however they are divided among the calls.
+        fit_rows(forest.set_params(n_estimators=n_grown), rows, job.task)
+        n_more = min(n_trees - n_grown, rounds_in_time(growing, n_grown, started), 4 * n_grown)
+
+    def score(tree: Any, row_idx: Integers) -> Matrix:
+        return np.asarray(tree.tree_.predict(rows.matrix[row_idx]))
+
+    scorers = (partial(score, tree) for tree in forest.estimators_)
+    scores = out_of_bag(job, forest._get_estimators_indices(), scorers)
+    return Fitted(forest.set_params(n_jobs=1), out_of_bag=scores)
