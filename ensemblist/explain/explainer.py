@@ -11,7 +11,6 @@ from ensemblist.explain.background import BACKGROUND
 from ensemblist.explain.exact import ExactSum
 from ensemblist.explain.sampling import Sampling
 from ensemblist.graph.node import Node
-from ensemblist.graph.plan import BLOCK_ROWS
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
 from ensemblist.schema.columns import Label, Task
@@ -32,7 +31,13 @@ Explanation = TypedDict(
     },
 )
 
-_IMPORTANCE_SECONDS = 3.0
+_BLOCK_ROWS = 1024
+_IMPORTANCE_SECONDS = 2.0
+
+
+class Importance(TypedDict):
+    unit: Unit
+    columns: dict[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +94,8 @@ class Explainer:
         output_idx = self._outputs_to_explain(matrix)
         parts = np.zeros((len(matrix), len(self._columns) + 1))
         output = np.empty(len(matrix))
-        for start in range(0, len(matrix), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for start in range(0, len(matrix), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
             output[block] = self._method.explain(matrix[block], output_idx[block], parts[block])
         classes = self._model.classes
         return Explanations(
@@ -104,13 +109,13 @@ class Explainer:
         )
 
     @cached_property
-    def importance(self) -> dict[str, float]:
-        """Each column's mean absolute contribution over the background rows, largest first."""
+    def importance(self) -> Importance:
+        """Each column's mean absolute contribution over the background rows."""
         stride = self.seconds_per_row * len(self._background) / _IMPORTANCE_SECONDS
         stride = min(int(stride) + 1, max(len(self._background) // 4, 1))
         rows = self._background[stride // 2 :: stride].copy()
         sizes = np.abs(self.explain(rows).contributions).mean(axis=0)
-        return {self._columns[i]: float(sizes[i]) for i in np.argsort(-sizes, kind="stable")}
+        return {"unit": self.unit, "columns": dict(zip(self._columns, sizes.tolist(), strict=True))}
 
     def _outputs_to_explain(self, matrix: Matrix) -> Integers:
         target = self._model.schema.target

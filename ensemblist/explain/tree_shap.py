@@ -49,7 +49,7 @@ class TreeShap:
         trees = self._trees
         out = np.zeros(features.shape)
         _add_shapley_values(
-            np.require(features, requirements=["C", "W"]), weights, self._bounds,
+            features, weights, self._bounds,
             trees.first_output, trees.feature, trees.threshold, trees.left, trees.right,
             trees.missing_left, trees.category_set, trees.set_offsets, trees.categories,
             trees.leaf_values, self._earlier, self._share, self._n_points, self._points,
@@ -70,9 +70,9 @@ def _quadrature_rules(most_points: int) -> tuple[Matrix, Matrix]:
 @kernel
 def _trace_paths(
     bounds: Indices, feature: Indices, left: Indices, right: Indices, cover: Floats,
-    earlier: Indices, share: Floats, reach: Floats,
+    out_earlier: Indices, out_share: Floats, out_reach: Floats,
 ) -> Indices:  # fmt: skip
-    """Fill the last three arrays, and return the number of points that each tree needs.
+    """Describe each node's path, and return the number of points that each tree needs.
 
     A split's `earlier` is the nearest node on its path that its feature led to, counted from the
     root, or 0. A node's `share` is of its parent's cover, and its `reach` of the root's.
@@ -89,11 +89,11 @@ def _trace_paths(
             above = node
             while above > root and feature[parent[above]] != feature[node]:
                 above = parent[above]
-            earlier[node] = max(above - root, 0)
+            out_earlier[node] = max(above - root, 0)
             for child in (left[node], right[node]):
                 parent[child] = node
-                share[child] = cover[child] / (cover[left[node]] + cover[right[node]])
-                reach[child] = reach[node] * share[child]
+                out_share[child] = cover[child] / (cover[left[node]] + cover[right[node]])
+                out_reach[child] = out_reach[node] * out_share[child]
                 n_distinct[child] = n_distinct[node] + (above == root)
     return n_points
 

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from ensemblist_service.guards.failures import FASTAPI_HANDLERS
 from ensemblist_service.guards.gate import Gate
-from ensemblist_service.routes import compare, docs, explain, models, operations, predict
+from ensemblist_service.routes import compare, dashboard, docs, explain, models, operations, predict
 from ensemblist_service.service import Service
 from ensemblist_service.settings import Settings
 
@@ -18,6 +18,7 @@ ROUTERS = [
     models.router,
     operations.router,
     docs.router,
+    dashboard.router,
 ]
 
 

@@ -7,6 +7,7 @@ from ensemblist.errors import LimitError
 from ensemblist.explain.explainer import Explanation, Unit
 from ensemblist_service.loading.shelf import Served
 from ensemblist_service.messages import json_response
+from ensemblist_service.openapi import documented
 from ensemblist_service.predicting.path import choose
 from ensemblist_service.predicting.rows import Rows, check_size, read_rows
 from ensemblist_service.service import CallParameter, ServiceParameter
@@ -29,7 +30,9 @@ class ExplainReply(msgspec.Struct, kw_only=True):
     warnings: list[str]
 
 
-@router.post("/explain/{name}", summary="Explain")
+@router.post(
+    "/explain/{name}", summary="Explain", openapi_extra=documented(ExplainReply, takes_rows=True)
+)
 async def explain_rows(
     service: ServiceParameter,
     call: CallParameter,

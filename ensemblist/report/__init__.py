@@ -1,0 +1,1 @@
+"""The pages: the service's dashboard, and the report that shares its views."""

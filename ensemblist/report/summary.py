@@ -1,0 +1,114 @@
+"""A version in a few plain sentences: what won, by how much, how surely, and what to watch for."""
+
+from collections.abc import Iterator
+from math import inf
+
+from ensemblist.metrics.catalogue import METRICS
+from ensemblist.registry.diagnostics import ClassDiagnostics
+from ensemblist.registry.manifest import Figures, Interval, Manifest, ModelRecord
+
+_TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "macro_f1": "macro F1", "brier": "Brier score"}
+_FEW_ROWS = 500
+_LOW_RECALL = 0.5
+_MOST_NAMES = 3
+
+
+def metric_title(name: str) -> str:
+    return _TITLES.get(name) or (name.upper() if len(name) <= 4 else name.replace("_", " "))
+
+
+def findings(manifest: Manifest) -> Iterator[str]:
+    metric, data = manifest.metric, manifest.data
+    champion, rivals = _champion_and_rivals(manifest)
+    standing = champion.standing
+    yield (
+        f"{champion.name} "
+        + (f"won among {len(manifest.models)} models" if rivals else "is the only model")
+        + f" for {manifest.schema.target.name}, with a validation {metric_title(metric)} of "
+        + f"{_figure(champion.validation[metric], standing.validation_intervals.get(metric))}."
+    )
+    others = [(f"the best other model, {it.name}", it.validation) for it in rivals[:1]]
+    if manifest.baseline:
+        others.append(("one answer for every row", manifest.baseline.validation))
+    if margins := [
+        f"{margin} {name}"
+        for name, figures in others
+        if (margin := _margin(metric, champion.validation, figures))
+    ]:
+        yield f"It has {', and '.join(margins)}."
+    if close := [it.name for it in rivals if it.standing.verdict == "tied"]:
+        yield f"A paired test cannot tell it from {_listed(close)}, so that order may be luck."
+    elif rivals and all(it.standing.verdict == "worse" for it in rivals):
+        yield "A paired test finds it better than every other model."
+    if champion.test.get(metric) is not None:
+        yield (
+            f"On {data.n_test_rows:,} test rows, which steered no choice, it scored "
+            f"{_figure(champion.test[metric], standing.test_intervals.get(metric))}. "
+            "That is the figure to expect on new rows."
+        )
+
+
+def cautions(manifest: Manifest) -> Iterator[str]:
+    champion, rivals = _champion_and_rivals(manifest)
+    standing, data, metric = champion.standing, manifest.data, manifest.metric
+    if not standing.beats_baseline:
+        yield "The champion is not proven better than giving every row the same answer."
+    if better := [it.name for it in rivals if it.standing.verdict == "better"]:
+        yield f"The champion is less accurate than {_listed(better)}. The run's notes say why."
+    if not data.n_test_rows:
+        yield "No test rows were set aside, so the champion's figure may flatter it."
+    elif _test_falls_short(champion, metric):
+        yield "The champion does clearly worse on the test rows than it did in validation."
+    if data.n_validation_rows < _FEW_ROWS:
+        yield f"With only {data.n_validation_rows:,} validation rows, trust the intervals more."
+    if standing.fit == "overfit":
+        yield "The champion does far better on rows that it learned from. Never judge it by those."
+    if isinstance(champion.diagnostics, ClassDiagnostics):
+        recalls = zip(
+            champion.diagnostics.per_class.recall, manifest.schema.target.classes, strict=True
+        )
+        recall, label = min((inf if it is None else it, str(label)) for it, label in recalls)
+        if recall < _LOW_RECALL:
+            yield f"The champion finds only {recall:.0%} of the rows of class {label}."
+    if keepers := [it.name for it in manifest.models if it.recipe.holds_training_rows]:
+        yield f"The registry holds training rows, in {_listed(keepers)}. This page holds none."
+    yield f"The figures hold for rows like the {data.n_rows:,} given. Check again as data changes."
+
+
+def _champion_and_rivals(manifest: Manifest) -> tuple[ModelRecord, list[ModelRecord]]:
+    by_name = {record.name: record for record in manifest.models}
+    return by_name.pop(manifest.champion), list(by_name.values())
+
+
+def _margin(metric: str, ours: Figures, theirs: Figures) -> str | None:
+    error, other = (METRICS[metric].error(figures.get(metric)) for figures in (ours, theirs))
+    if error == other:
+        return "the same error as"
+    if not 0 < other < inf:
+        return None
+    share = abs(1 - error / other)
+    size = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+    return f"{size} {'less' if error < other else 'more'} error than"
+
+
+def _test_falls_short(champion: ModelRecord, metric: str) -> bool:
+    """Whether the two intervals do not even meet."""
+    validation = champion.standing.validation_intervals.get(metric)
+    test = champion.standing.test_intervals.get(metric)
+    error = METRICS[metric].error
+    return bool(validation and test and min(map(error, test)) > max(map(error, validation)))
+
+
+def _figure(value: float | None, interval: Interval | None = None) -> str:
+    if value is None:
+        return "n/a"
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    if interval is None:
+        return text
+    return f"{text} (95% interval {_figure(interval[0])} to {_figure(interval[1])})"
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMES + 1:
+        names = [*names[:_MOST_NAMES], f"{len(names) - _MOST_NAMES} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
