@@ -9,6 +9,7 @@ import catboost
 import msgspec
 import numpy as np
 
+from ensemblist.errors import CompileError
 from ensemblist.graph.node import Node
 from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.trees import LEAF, Tree, Trees
@@ -32,8 +33,8 @@ class _Split(NamedTuple):
     feature: int
     border: float = 0.0
     missing_left: bool = False
-    codes: tuple[int, ...] | None = None
-    """For a one-hot split: the category that it picks out, if the caller named it."""
+    code: int | None = None
+    """For a one-hot split: the category that it picks out."""
 
 
 @compiles(catboost.CatBoost, catboost.CatBoostClassifier, catboost.CatBoostRegressor)
@@ -52,7 +53,7 @@ def compile_catboost(
         advice = "Refit it with one_hot_max_size above the number of categories in any column."
         raise refusal(estimator, "counters of categories", advice)
 
-    reader = _Reader(model, levels or {})
+    reader = _Reader(model, estimator.feature_names_, levels or {})
     trees = [*map(reader.oblivious_tree, model.get("oblivious_trees", []))]
     trees += map(reader.nested_tree, model.get("trees", []))
     raw = Trees.of(trees, reader.base)(features)
@@ -89,7 +90,8 @@ def _exported(estimator: Any, levels: Mapping[int, Sequence[str]]) -> Json:
 
 
 class _Reader:
-    def __init__(self, model: Json, levels: Mapping[int, Sequence[str]]) -> None:
+    def __init__(self, model: Json, names: list[str], levels: Mapping[int, Sequence[str]]) -> None:
+        self._names = names
         info = model["features_info"]
         self._scale, bias = model["scale_and_bias"]
         self.base = np.array(bias, np.float64)
@@ -100,9 +102,9 @@ class _Reader:
         }
         hashes = {each["value"]: each["hash"] for each in info.get("cat_features_hash", [])}
         self._codes = {
-            (column, hashes[name] % 2**32): (code,)
-            for column, names in levels.items()
-            for code, name in enumerate(names)
+            (column, hashes[name] % 2**32): code
+            for column, own in levels.items()
+            for code, name in enumerate(own)
             if name in hashes
         }
 
@@ -143,7 +145,13 @@ class _Reader:
     def _split(self, stored: Json) -> _Split:
         if stored["split_type"] == "OneHotFeature":
             column = self._category_columns[stored["cat_feature_index"]]
-            return _Split(column, codes=self._codes.get((column, stored["value"] % 2**32), ()))
+            if (code := self._codes.get((column, stored["value"] % 2**32))) is None:
+                raise CompileError(
+                    f"CatBoost keeps only hashes of its categories, and one that it uses in column "
+                    f"{self._names[column]!r} is not among those given. Add a row with each of the "
+                    "column's categories to --data."
+                )
+            return _Split(column, code=code)
         feature = self._numbers[stored["float_feature_index"]]
         gaps_are_high = feature["has_nans"] and feature["nan_value_treatment"] == "AsTrue"
         return _Split(feature["flat_feature_index"], stored["border"], not gaps_are_high)
@@ -164,7 +172,7 @@ class _Reader:
             cover=cover,
             values=self._scale * values,
             left_categories={
-                node: np.array(codes[split_idx[node]], np.int32)
+                node: np.array([codes[split_idx[node]]], np.int32)
                 for node in np.flatnonzero(is_one_hot).tolist()
             },
         )

@@ -31,7 +31,7 @@ def fit(job: Job) -> Fitted:
 
     booster.n_estimators = count_setting(job, "n_estimators", 100)
     if job.deadline < np.inf:
-        # The library can be neither stopped nor continued, so one tree shows what there is time for.
+        # The library can be neither stopped nor continued, so time one tree and plan.
         started = time.monotonic()
         fit_rows(tree.set_params(random_state=job.seed), job.rows, job.task)
         n_in_time = rounds_in_time(job, 1, started) // (1.5 if is_regression else 2.5)

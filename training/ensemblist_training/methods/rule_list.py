@@ -62,7 +62,7 @@ class RuleList:
                 outcome = f"{answer[0]:.6g}"
             else:
                 best = int(answer.argmax())
-                name = job.class_names[best] if getattr(job, "class_names", 0) else f"class {best}"
+                name = job.class_names[best] if job.class_names else f"class {best}"
                 outcome = f"{name} ({answer[best]:.0%})"
             conditions = " and ".join(condition.words(job) for condition in rule)
             opening = "else if" if lines else "if"
