@@ -50,7 +50,7 @@ def test_a_wrong_side_for_gaps_is_caught_though_no_row_has_one():
     matrix, target = table("regression")
     estimator = DecisionTreeRegressor(max_depth=3).fit(matrix, target)
     compiled = compile_estimator(estimator, FEATURES)
-    trees = compiled.scores.inputs[0].step
+    trees = compiled.scores.step
     wrong = replace(trees, missing_left=~trees.missing_left)(FEATURES)
     with pytest.raises(CompileError, match="differs from its library"):
         check_equal(estimator, replace(compiled, scores=wrong), matrix)

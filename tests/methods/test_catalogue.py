@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -139,3 +140,8 @@ def test_a_bag_of_neighbours_is_marked_as_holding_rows():
 def test_the_catalogue_loads_no_library():
     code = "import sys, ensemblist_training.methods.catalogue; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_manual_describes_every_method():
+    manual = (Path(__file__).parents[2] / "docs" / "methods.md").read_text()
+    assert [name for name in METHODS if f"`{name}`" not in manual] == []

@@ -19,7 +19,7 @@ class ArgMax(Step):
         return 1
 
     def run(self, matrix: Matrix) -> Matrix:
-        return matrix.argmax(axis=1, keepdims=True).astype(np.float64)
+        return np.asarray(matrix.argmax(axis=1, keepdims=True), np.float64)
 
 
 class Exceeds(Step):

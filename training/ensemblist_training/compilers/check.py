@@ -10,6 +10,7 @@ from ensemblist.errors import CompileError
 from ensemblist.graph.node import Node, in_order
 from ensemblist.graph.plan import Plan, evaluate
 from ensemblist.graph.steps.neighbours import Neighbours
+from ensemblist_training.combining.graft import graft
 from ensemblist_training.compilers.answers import library_labels, library_scores
 from ensemblist_training.compilers.compiled import Compiled
 from ensemblist_training.compilers.made_up_rows import mixed_rows, rows_at_thresholds
@@ -26,7 +27,8 @@ def check_equal(estimator: Any, compiled: Compiled, matrix: Matrix) -> float:
     `matrix` is what the estimator takes: the value of the node that it was compiled on.
     Raises CompileError if the difference is more than rounding, or if a label differs.
     """
-    ends = _cut_at(compiled.features, compiled.output.nodes)
+    own_input = {compiled.features: Node.input(matrix.shape[1])}
+    ends = [graft(end, own_input) for end in compiled.output.nodes]
     given = matrix[:: -(-len(matrix) // _N_GIVEN_ROWS)]
     rows = np.concatenate(
         [given, mixed_rows(matrix, _N_MIXED_ROWS), rows_at_thresholds(ends, given)]
@@ -70,14 +72,3 @@ def undefined_rows(ends: Sequence[Node], matrix: Matrix) -> Flags:
         if isinstance(node.step, Neighbours):
             undefined |= node.step.ties(evaluate(node.inputs[0], matrix))
     return undefined
-
-
-def _cut_at(start: Node | None, ends: list[Node]) -> list[Node]:
-    """The same steps, with `start` as the graph's input."""
-    if start is None:
-        return ends
-    copies = {start: Node.input(start.width)}
-    for node in in_order(ends):
-        if node not in copies and node.inputs and all(source in copies for source in node.inputs):
-            copies[node] = Node(node.step, tuple(map(copies.__getitem__, node.inputs)), node.width)
-    return [copies[end] for end in ends]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ensemblist.arrays import Indices, Integers
+from ensemblist.arrays import Floats, Indices, Integers
 from ensemblist.errors import CompileError
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.steps.combiners import Mean
@@ -68,7 +67,7 @@ def with_complement(probability: Node) -> Node:
     return Dense(np.array([[-1.0, 1.0]]), np.array([1.0, 0.0]))(probability)
 
 
-def rescaled(node: Node, factors: ArrayLike, offsets: ArrayLike = 0.0) -> Node:
+def rescaled(node: Node, factors: float | Floats, offsets: float | Floats = 0.0) -> Node:
     """`x * factors + offsets`, for a few columns of scores."""
     ones = np.ones(node.width)
     return Dense(np.diag(ones * factors), ones * offsets)(node)

@@ -96,22 +96,23 @@ def _trees(text: str, n_outputs: int) -> list[Tree]:
     threshold[(stored >= -_TINY) & (stored < 0)] = np.nextafter(-_TINY, -1)
     # A feature that had no gaps in training takes one for zero.
     missing_left = np.where(decision >> 2 == _NAN_IS_MISSING, decision & _DEFAULT_LEFT, stored >= 0)
-    fields = (
-        by_node(_numbers(text, "split_feature").astype(int), LEAF),
-        threshold,
-        children("left_child"),
-        children("right_child"),
-        (missing_left > 0) & ~is_categorical,
-        by_node(_numbers(text, "internal_count"), _numbers(text, "leaf_count")),
-        by_node(0.0, _numbers(text, "leaf_value"))[:, None],
-    )
+    fields: dict[str, Any] = {
+        "feature": by_node(_numbers(text, "split_feature").astype(int), LEAF),
+        "threshold": threshold,
+        "left": children("left_child"),
+        "right": children("right_child"),
+        "missing_left": (missing_left > 0) & ~is_categorical,
+        "cover": by_node(_numbers(text, "internal_count"), _numbers(text, "leaf_count")),
+        "values": by_node(0.0, _numbers(text, "leaf_value"))[:, None],
+    }
     bitsets = zip(_lines(text, "cat_boundaries"), _lines(text, "cat_threshold"), strict=True)
     trees, start = [], 0
     for i, end in enumerate(np.cumsum(2 * n_leaves - 1).tolist()):
         nodes = np.flatnonzero(is_categorical[start:end]).tolist()
         sets = _category_sets(*next(bitsets)) if nodes else []
         left_categories = {node: sets[int(stored[start + node])] for node in nodes}
-        trees.append(Tree(*(field[start:end] for field in fields), i % n_outputs, left_categories))
+        own = {name: field[start:end] for name, field in fields.items()}
+        trees.append(Tree(**own, first_output=i % n_outputs, left_categories=left_categories))
         start = end
     return trees
 

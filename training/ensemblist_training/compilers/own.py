@@ -1,5 +1,7 @@
 """The estimators that no library fits for us."""
 
+from itertools import starmap
+
 import numpy as np
 
 from ensemblist.graph.node import Node
@@ -22,7 +24,7 @@ from ensemblist_training.methods.rule_list import Rule, RuleList
 
 @compiles(Network)
 def _compile_network(network: Network, features: Node) -> Compiled:
-    *hidden, last = map(Dense, network.weights, network.biases)
+    *hidden, last = starmap(Dense, zip(network.weights, network.biases, strict=True))
     for layer in hidden:
         features = Link("silu")(layer(features))
     return Compiled(Link("softmax")(last(features)) if network.is_classifier else last(features))
@@ -58,7 +60,7 @@ def _compile_rules(rule_list: RuleList, features: Node) -> Compiled:
 
 def _as_tree(rule: Rule, output: int) -> Tree:
     """Node 2i asks condition i, node 2i + 1 is its failure, and only the last node gives 1."""
-    nodes = np.arange(2 * len(rule) + 1)
+    nodes = np.arange(2 * len(rule) + 1, dtype=np.int32)
     feature, threshold = np.full(len(nodes), LEAF), np.zeros(len(nodes))
     left, right, missing_left = nodes + 2, nodes + 1, np.zeros(len(nodes), bool)
     left_categories = {}
@@ -70,7 +72,7 @@ def _as_tree(rule: Rule, output: int) -> Tree:
         if condition.is_category:
             left_categories[node] = np.array([condition.value], np.int32)
     # Explanations by tree would be of the flags, so any covers that add up will do.
-    cover = 0.5 ** ((nodes + 1) // 2)
+    cover = np.asarray(0.5 ** ((nodes + 1) // 2))
     values = (nodes == nodes[-1])[:, None].astype(np.float64)
     return Tree(
         feature, threshold, left, right, missing_left, cover, values, output, left_categories

@@ -50,8 +50,8 @@ def _compile(estimator: Any, features: Node) -> Compiled:
     n_trees = model["iteration_indptr"][_n_rounds(estimator) or -1]
     trees = list(map(_tree, model["trees"][:n_trees], model["tree_info"]))
     n_outputs = max(1, int(learner["learner_model_param"]["num_class"]))
-    base = np.float32(msgspec.json.decode(learner["learner_model_param"]["base_score"]))
-    base = base + np.zeros(n_outputs)
+    start = msgspec.json.decode(learner["learner_model_param"]["base_score"])
+    base = np.zeros(n_outputs) + np.array(start, np.float32)
     if objective in _LOGISTIC:
         base = logit(base.clip(1e-6, 1 - 1e-6))
     elif objective in _LOG_LINKED:
@@ -137,7 +137,7 @@ def _tree(stored: dict[str, Any], class_idx: int) -> Tree:
         right=new_idx[right[kept]],
         missing_left=missing_left[kept],
         cover=np.array(stored["sum_hessian"])[kept],
-        values=conditions[kept, None],
+        values=conditions[kept, None].astype(np.float64),
         first_output=class_idx,
         left_categories=left_categories,
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemblist.arrays import Integers, Matrix
+from ensemblist.arrays import Indices, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.schema.columns import Task
 from ensemblist_training.compilers.answers import library_scores
@@ -32,13 +32,13 @@ _SHARE_FOR_A_MEMBER = 1 / 3
 @dataclass(frozen=True)
 class Bag:
     members: list[Any]
-    columns: list[Integers]
+    columns: list[Indices]
 
     def predict(self, matrix: Matrix) -> Matrix:
         """The mean of the members' probabilities or values."""
         pairs = zip(self.members, self.columns, strict=True)
         total = sum(library_scores(member, matrix[:, columns]) for member, columns in pairs)
-        return np.asarray(total) / len(self.members)
+        return np.asarray(total / len(self.members))
 
 
 def known_settings(task: Task) -> set[str]:
@@ -64,7 +64,8 @@ def fit(job: Job) -> Fitted:
     samples, columns = [], []
     while len(fits) < n_members and (not fits or rounds_in_time(job, len(fits), started) > 1):
         samples.append(draw(job, rows_each, rng))
-        columns.append(np.sort(rng.choice(n_columns, columns_each, replaces_columns)))
+        chosen = rng.choice(n_columns, columns_each, replaces_columns)
+        columns.append(np.sort(chosen).astype(np.int32))
         now = time.monotonic()
         member_job = replace(
             _part_of(drawn_from, samples[-1], columns[-1]),
@@ -99,7 +100,7 @@ def _size(job: Job, key: str, n_all: int, with_replacement: bool) -> int:
     return count if with_replacement else min(count, n_all)
 
 
-def _part_of(job: Job, row_idx: Integers, columns: Integers) -> Job:
+def _part_of(job: Job, row_idx: Integers, columns: Indices) -> Job:
     def narrowed(rows: Rows) -> Rows:
         return replace(rows, matrix=rows.matrix.take(columns, axis=1))
 
@@ -113,5 +114,7 @@ def _part_of(job: Job, row_idx: Integers, columns: Integers) -> Job:
         stopping_rows=job.stopping_rows and narrowed(job.stopping_rows),
         n_levels=job.n_levels[columns],
         feature_names=[job.feature_names[column] for column in columns],
-        level_names={i: job.level_names.get(column, []) for i, column in enumerate(columns)},
+        level_names={
+            i: job.level_names.get(column, []) for i, column in enumerate(columns.tolist())
+        },
     )

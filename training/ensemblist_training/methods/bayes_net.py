@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import entr, softmax
 
-from ensemblist.arrays import Floats, Integers, Matrix
+from ensemblist.arrays import Floats, Indices, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.graph.steps.likelihoods import NO_PARENT
 from ensemblist.schema.columns import Task
@@ -27,7 +27,7 @@ _ROWS_FOR_LINKS = 20_000
 @dataclass(frozen=True)
 class BayesNet:
     log_priors: Floats
-    parents: Integers
+    parents: Indices
     tables: list[Any]
     """For each column, its log-probabilities by (parent's code, own code, class)."""
 
@@ -77,7 +77,7 @@ def fit(job: Job) -> Fitted:
     counter = _Counter(columns, bins.sizes, classes, classes.max() + 1, weights_of(job.rows))
     parents = _choose_parents(counter.thinned(_ROWS_FOR_LINKS), job.deadline)
     tables = []
-    for child, parent in enumerate(parents):
+    for child, parent in enumerate(parents.tolist()):
         counts = counter.count(parent, child)
         # Where a parent's code has few rows, the table falls back on naive Bayes.
         naive = counts.sum(axis=0) + 1
@@ -87,7 +87,7 @@ def fit(job: Job) -> Fitted:
     return Fitted(Binned(bins, BayesNet(np.log(priors / priors.sum()), parents, tables)))
 
 
-def _choose_parents(counter: _Counter, deadline: float) -> Integers:
+def _choose_parents(counter: _Counter, deadline: float) -> Indices:
     """Pairs that are not reached by the deadline count as unrelated."""
     n_columns = len(counter.sizes)
     information = np.zeros((n_columns, n_columns))
@@ -99,7 +99,7 @@ def _choose_parents(counter: _Counter, deadline: float) -> Integers:
     # The library finds the lightest tree, and takes a weight of zero for no link.
     tree = minimum_spanning_tree(np.triu(information.max() + 1 - information, 1))
     _, parents = breadth_first_order(tree, 0, directed=False)
-    return np.where(parents < 0, NO_PARENT, parents).astype(np.int64)
+    return np.where(parents < 0, NO_PARENT, parents).astype(np.int32)
 
 
 def _information(counts: Any) -> float:

@@ -18,6 +18,7 @@ from ensemblist_training.methods.scikit import Pair, count_setting, fit_rows
 MOST_LEAVES = 4096
 _MOST_ROWS_A_TREE = 100_000
 _SMALL_TABLE = 2000
+_MANY_CLASSES = 10
 # The share of the time that goes to growing; the rest is for the out-of-bag scores.
 _GROWING_SHARE = 0.85
 
@@ -29,13 +30,12 @@ def fit_forest(forests: Pair, job: Job, defaults: dict[str, Any], draws_a_row: f
     if job.settings.get("bootstrap", True):
         defaults["max_samples"] = min(int(draws_a_row * n_rows), _MOST_ROWS_A_TREE)
     if SIZE_LIMITS.isdisjoint(job.settings):
-        # Two classes are mostly noisy, and larger leaves then give better probabilities.
-        defaults["min_samples_leaf"] = 3 if job.task == "binary" else 1
+        defaults["min_samples_leaf"] = _rows_in_a_leaf(job)
         defaults["max_leaf_nodes"] = MOST_LEAVES if n_rows > MOST_LEAVES else None
     n_trees = count_setting(job, "n_estimators", 300 if n_rows <= _SMALL_TABLE else 120)
     forest = forests.build(job, defaults, warm_start=True, n_jobs=job.n_threads)
     # Converted once, rather than at each call.
-    rows = replace(job.rows, matrix=job.rows.matrix.astype(np.float32))  # type: ignore[arg-type]
+    rows = replace(job.rows, matrix=job.rows.matrix.astype(np.float32))
     growing = replace(job, deadline=started + _GROWING_SHARE * (job.deadline - started))
 
     n_grown, n_more = 0, min(n_trees, 2 * job.n_threads)
@@ -51,3 +51,11 @@ def fit_forest(forests: Pair, job: Job, defaults: dict[str, Any], draws_a_row: f
     scorers = (partial(score, tree) for tree in forest.estimators_)
     scores = out_of_bag(job, forest._get_estimators_indices(), scorers)
     return Fitted(forest.set_params(n_jobs=1), out_of_bag=scores)
+
+
+def _rows_in_a_leaf(job: Job) -> int:
+    """A few classes mostly overlap, and larger leaves then give better probabilities. Many classes
+    are mostly things to be recognised, where every row counts."""
+    if job.task == "regression":
+        return 2
+    return 1 if job.rows.target.max() + 1 >= _MANY_CLASSES else 3

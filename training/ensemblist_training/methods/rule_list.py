@@ -53,10 +53,11 @@ class RuleList:
     """For each rule: each class's probability, or the value."""
 
     def predict(self, matrix: Matrix) -> Matrix:
-        return self.answers[np.argmax([covered(rule, matrix) for rule in self.rules], axis=0)]
+        flags = np.array([covered(rule, matrix) for rule in self.rules])
+        return np.asarray(self.answers[flags.argmax(axis=0)])
 
     def words(self, job: Job) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for rule, answer in zip(self.rules, self.answers, strict=True):
             if job.task == "regression":
                 outcome = f"{answer[0]:.6g}"

@@ -43,7 +43,8 @@ def fit(job: Job) -> Fitted:
         uncovered = uncovered[~covered(rule, rows.matrix[uncovered])]
         rule_idx[uncovered] += 1
 
-    weights = np.ones(len(rows)) if rows.weights is None else weights_of(rows)
+    if (weights := weights_of(rows)) is None:
+        weights = np.ones(len(rows))
     totals = np.zeros((len(rules) + 1, n_classes or 1))
     if n_classes:
         np.add.at(totals, (rule_idx, rows.target.astype(np.int64)), weights)
@@ -77,7 +78,7 @@ def _best_rule(job: Job, rows: Rows, least_share: float) -> Rule:
     # Walking up, the first condition met on a column and side is the tightest.
     conditions: dict[tuple[int, bool], Condition] = {}
     while node:
-        (parent,) = np.flatnonzero((nodes.children_left == node) | (nodes.children_right == node))
+        parent = int(np.argmax((nodes.children_left == node) | (nodes.children_right == node)))
         i = nodes.feature[parent]
         condition = _condition(tests[i], design.matrix[:, i], nodes, parent, node)
         conditions.setdefault((i, condition.is_negated), condition)

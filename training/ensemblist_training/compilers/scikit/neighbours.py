@@ -32,7 +32,7 @@ def _compile(estimator: Any, features: Node) -> Compiled:
     is_classifier = isinstance(estimator, KNeighborsClassifier)
     step = Neighbours(
         points=dense_array(estimator._fit_X),
-        answer_idx=answer_idx,
+        answer_idx=answer_idx.astype(np.int32),
         answers=np.eye(len(values)) if is_classifier else values[:, None],
         k=int(estimator.n_neighbors),
         manhattan=metric in _MANHATTAN,

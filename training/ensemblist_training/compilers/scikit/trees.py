@@ -25,7 +25,7 @@ _TREES = (
 
 @compiles(*_TREES)
 def _compile_tree(estimator: Any, features: Node) -> Compiled:
-    return Compiled(mean_of_trees([estimator], features))
+    return Compiled(_sum_of_trees([neutral_tree(estimator)])(features))
 
 
 @compiles(
@@ -65,11 +65,14 @@ def mean_of_trees(members: Sequence[Any], features: Node, columns: Sequence[Indi
     for i, chosen in enumerate(columns):
         feature = trees[i].feature
         trees[i] = replace(trees[i], feature=np.where(feature == LEAF, LEAF, chosen[feature]))
-    step = Trees.of(trees, np.zeros(trees[0].values.shape[1]))
-    if len(step.base) > 1:
-        step = _share_pure_leaves(step)
+    step = _sum_of_trees(trees)
     # Dividing last, as the library does, keeps ties and round shares such as 0.3 exact.
     return Standardize(step.base, np.full(len(step.base), len(trees)))(step(features))
+
+
+def _sum_of_trees(trees: list[Tree]) -> Trees:
+    step = Trees.of(trees, np.zeros(trees[0].values.shape[1]))
+    return _share_pure_leaves(step) if len(step.base) > 1 else step
 
 
 def _share_pure_leaves(trees: Trees) -> Trees:
