@@ -49,7 +49,7 @@ def known_settings(task: Task) -> set[str]:
 def fit(job: Job) -> Fitted:
     base, started = base_of(job.settings), time.monotonic()
     is_tree = base.name == "decision_tree"
-    settings = base.defaults | job.settings.get("base_settings", _DEEP_TREES if is_tree else {})
+    settings = job.settings.get("base_settings", _DEEP_TREES if is_tree else {})
     n_members = count_setting(job, "n_estimators", 50 if is_tree else 10)
     n_rows, n_columns = job.rows.matrix.shape
     replaces_rows = _flag(job, "bootstrap", True)

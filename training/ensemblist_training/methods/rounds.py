@@ -36,6 +36,7 @@ def rounds_in_time(job: Job, n_done: int, started: float) -> int:
 def stopping_loss(job: Job, scores: Matrix) -> float:
     """Log loss or squared error, of scores for the job's stopping rows."""
     rows = job.stopping_rows or job.rows
+    scores = scores.reshape(len(rows), -1)
     is_regression = job.task == "regression"
     target = Target(
         name="", task=job.task, classes=[] if is_regression else [*range(len(scores[0]))]
