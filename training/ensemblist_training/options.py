@@ -1,12 +1,12 @@
 """What a user can ask of a training run. The command, `ensemblist.train` and a config share it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
+from ensemblist.tables.options import ReadOptions
 from msgspec import Meta
 
 from ensemblist.schema.columns import ColumnType, Label, Task
-from ensemblist.tables.options import ReadOptions
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -44,3 +44,44 @@ class Goal(Section, frozen=True, kw_only=True):
     false_positive_cost: Positive | None = None
     false_negative_cost: Positive | None = None
     max_latency_us: Positive | None = None
+
+
+class SplitOptions(Section, frozen=True, kw_only=True):
+    validation: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    """A share of the file that is never trained on; so is `test`."""
+    test: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    folds: Annotated[int, Meta(ge=2, le=100)] | None = None
+
+
+class Span(Section, frozen=True, kw_only=True):
+    """Numbers for a random search to draw from; whole ones if both ends are whole."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+
+class ModelOptions(Section, frozen=True, kw_only=True, omit_defaults=True):
+    method: str | None = None
+    """By default, the method that the model's name is or starts with."""
+    settings: dict[str, Any] = {}
+    """The method's, or those of a stack's meta-model."""
+    search: dict[str, Annotated[list[Any], Meta(min_length=1)] | Span] = {}
+    trials: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    """Try this many at random, instead of the whole grid."""
+    derived_features: bool = False
+    members: list[str] = []
+    weights: list[Annotated[float, Meta(ge=0, le=1e12)]] = []
+    meta: str | None = None
+    passthrough: bool = False
+
+
+class RunOptions(Section, frozen=True, kw_only=True):
+    columns: ColumnOptions
+    goal: Goal = Goal()
+    splits: SplitOptions = SplitOptions()
+    models: dict[str, ModelOptions] = {}
+    """Empty for the default run, and with the key "all" for every method that applies."""
+    budget: Positive = 60.0
+    seed: Annotated[int, Meta(ge=0, lt=2**30)] = 0
+    rebalance: Rebalance | None = None

@@ -1,6 +1,6 @@
 """Encoded rows with their targets: what training passes from stage to stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ensemblist.arrays import Floats, Integers, Matrix
@@ -21,6 +21,9 @@ class Rows:
         return len(self.target)
 
     def take(self, row_idx: Integers) -> Self:
-        return type(self)(
-            *(None if part is None else part[row_idx] for part in vars(self).values())
-        )  # type: ignore[arg-type]
+        parts = {name: part[row_idx] for name, part in vars(self).items() if part is not None}
+        return replace(self, **parts)
+
+    def without_columns(self) -> Self:
+        """Cheap to take from, for work that reads only targets, weights, groups and times."""
+        return replace(self, matrix=self.matrix[:, :0])

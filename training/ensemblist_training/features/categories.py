@@ -29,7 +29,7 @@ def common_levels(categories: Features, most: int) -> Features:
         commonest = np.argsort(-counts, kind="stable")[: most - 1]
         kept = np.sort(commonest[counts[commonest] >= _FEWEST_ROWS])
         has_rest = bool(counts.sum() > counts[kept].sum())
-        table = np.full(_FIRST + len(counts), len(kept) if has_rest else np.nan)
+        table = np.full(_FIRST + len(counts), len(kept) if has_rest else np.nan, float)
         table[_MISSING] = np.nan
         table[_FIRST + kept] = np.arange(len(kept))
         tables.append(table)

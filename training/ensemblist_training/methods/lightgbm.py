@@ -1,6 +1,5 @@
 """Fitting LightGBM."""
 
-import time
 from typing import Any
 
 import lightgbm
@@ -9,11 +8,12 @@ import numpy as np
 from ensemblist.arrays import Floats, Matrix
 from ensemblist.schema.columns import Task
 from ensemblist_training.methods.method import Fitted, Job
+from ensemblist_training.methods.rounds import most_rounds, patience
+from ensemblist_training.methods.stopping import Stopping
 from ensemblist_training.rows import Rows
 
 # Under their scikit-learn names, which yield to LightGBM's own names if a user gives those.
 _DEFAULTS = {
-    "n_estimators": 2000,
     "learning_rate": 0.05,
     "num_leaves": 31,
     "min_child_samples": 10,
@@ -23,12 +23,11 @@ _DEFAULTS = {
     "reg_lambda": 1.0,
 }
 _OTHER_SETTINGS = """
-    alpha bagging_fraction bagging_freq cat_l2 cat_smooth extra_trees feature_fraction
+    n_estimators alpha bagging_fraction bagging_freq cat_l2 cat_smooth extra_trees feature_fraction
     feature_fraction_bynode lambda_l1 lambda_l2 max_bin max_cat_threshold max_cat_to_onehot
     max_delta_step max_depth min_child_weight min_data_in_leaf min_data_per_group min_gain_to_split
     min_split_gain min_sum_hessian_in_leaf objective path_smooth reg_alpha tweedie_variance_power
 """
-_ROUNDS_WITHOUT_STOPPING = 200
 _PROBE_CELLS = 300_000
 
 
@@ -39,10 +38,6 @@ def known_settings(task: Task) -> set[str]:
 def fit(job: Job) -> Fitted:
     parameters = _task_parameters(job.task, job.rows.target, job.seed, job.n_threads)
     parameters |= _DEFAULTS | job.settings
-    most_rounds = parameters.pop("n_estimators")
-    if job.stopping_rows is None:
-        wanted = job.rounds or job.settings.get("n_estimators", _ROUNDS_WITHOUT_STOPPING)
-        most_rounds = min(wanted, most_rounds)
 
     def dataset(rows: Rows, reference: Any = None) -> Any:
         return lightgbm.Dataset(
@@ -58,21 +53,14 @@ def fit(job: Job) -> Fitted:
     booster = lightgbm.Booster(parameters, training)
     if job.stopping_rows is not None:
         booster.add_valid(dataset(job.stopping_rows, training), "stopping")
-    patience = 10 + 1.5 / parameters["learning_rate"]
-    curve, best_loss, best_round = [], np.inf, 1
-    for n_rounds in range(1, most_rounds + 1):
-        is_exhausted = booster.update()
-        loss = -n_rounds
-        if job.stopping_rows is not None:
-            loss = booster.eval_valid()[0][2]
-            curve.append((n_rounds, float(loss)))
-        if loss < best_loss:
-            best_loss, best_round = loss, n_rounds
-        is_stale = n_rounds > 1.1 * best_round + patience
-        if is_stale or time.monotonic() > job.deadline or (is_exhausted and n_rounds > 20):
+    stopping = Stopping(job, patience(parameters["learning_rate"]), margin=0.1)
+    for _ in range(most_rounds(job, "n_estimators")):
+        booster.update()
+        stopping.is_best(lambda: booster.eval_valid()[0][2])
+        if stopping.is_due():
             break
-    booster.best_iteration = best_round
-    return Fitted(booster.free_dataset(), best_round, curve)
+    booster.best_iteration = stopping.best_round
+    return stopping.fitted(booster.free_dataset())
 
 
 def importances(matrix: Matrix, target: Floats, task: Task, seed: int) -> Floats:

@@ -28,10 +28,11 @@ class Job:
     n_levels: Indices
     """For each feature: its number of category codes, or 0 for a number."""
     feature_names: list[str]
+    class_names: list[str] = field(default_factory=list)
     level_names: dict[int, list[str]] = field(default_factory=dict)
     """For a feature of codes: the names of its first, common levels."""
     settings: dict[str, Any]
-    """The method's defaults, overridden by the user's, under the library's own names."""
+    """What differs from the method's defaults, under the library's own names."""
     stopping_rows: Rows | None = None
     """Held-out rows for early stopping. A refit has none, and is told its `rounds` instead."""
     rounds: int | None = None
@@ -62,7 +63,6 @@ class Method:
     """A function where it depends on the settings, as it does on `bagging`'s base learner."""
     known_settings: Callable[[Task], set[str]]
     """The keys that a config may set."""
-    defaults: dict[str, Any] = field(default_factory=dict)
     tasks: tuple[Task, ...] = get_args(Task)
     extra: str | None = None
     """The optional dependency that it needs, by the name of both the extra and the module."""

@@ -5,8 +5,8 @@ a decaying rate would, yet it can stop at any moment, and a refit can repeat it 
 """
 
 import copy
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, islice, pairwise
 from typing import Any
 
@@ -16,7 +16,9 @@ from ensemblist.arrays import Integers
 from ensemblist.schema.columns import Task
 from ensemblist_training.methods.method import Fitted, Job
 from ensemblist_training.methods.network import Array, Network
+from ensemblist_training.methods.rounds import most_rounds
 from ensemblist_training.methods.soap import Soap
+from ensemblist_training.methods.stopping import Stopping
 from ensemblist_training.rows import Rows
 
 _DEFAULTS: dict[str, Any] = {
@@ -24,9 +26,9 @@ _DEFAULTS: dict[str, Any] = {
     "learning_rate": 0.015,
     "weight_decay": 0.05,
     "dropout": 0.07,
-    "max_rounds": 300,
 }
 _WARM_UP_STEPS = 10
+# A round is an epoch, or this many steps if that is fewer.
 _MOST_STEPS_A_ROUND = 40
 _MOST_STOPPING_ROWS = 4000
 # The average leans on about the last 1 / _RECENCY of the steps so far.
@@ -34,31 +36,22 @@ _RECENCY = 8
 
 
 def known_settings(task: Task) -> set[str]:
-    return set(_DEFAULTS)
+    return {*_DEFAULTS, "max_iter"}
 
 
 def fit(job: Job) -> Fitted:
     settings = _DEFAULTS | job.settings
     scaled = _Scaling(job.rows, job.task)
     rounds = _averages(*scaled(job.rows), job.task, settings, np.random.default_rng(job.seed))
-    stopping = None
-    if job.stopping_rows is not None:
-        every = len(job.stopping_rows) // _MOST_STOPPING_ROWS + 1
-        stopping = scaled(job.stopping_rows.take(np.arange(0, len(job.stopping_rows), every)))
-    most_rounds = job.rounds or (settings["max_rounds"] if stopping else 20)
-    curve, best, best_loss, best_round = [], None, np.inf, 0
-    for n_rounds, network in enumerate(islice(rounds, most_rounds), start=1):
-        loss = -float(n_rounds)
-        if stopping:
-            loss = _loss(network, *stopping) * scaled.spread**2
-            curve.append((n_rounds, loss))
-        if loss < best_loss:
-            best, best_loss, best_round = copy.deepcopy(network), loss, n_rounds
-        if n_rounds > 1.25 * best_round + 4 or time.monotonic() > job.deadline:
+    held = job.stopping_rows or job.rows
+    held_out = scaled(held.take(np.arange(0, len(held), len(held) // _MOST_STOPPING_ROWS + 1)))
+    stopping, best = Stopping(job, patience=4, margin=0.25), next(rounds)
+    for network in islice(rounds, most_rounds(job, "max_iter")):
+        if stopping.is_best(partial(_loss, network, *held_out)):
+            best = copy.deepcopy(network)
+        if stopping.is_due():
             break
-    if best is None:
-        raise ValueError("The network diverged. Lower its learning_rate.")
-    return Fitted(scaled.folded_into(best), best_round, curve)
+    return stopping.fitted(scaled.folded_into(best))
 
 
 class _Scaling:
@@ -68,12 +61,12 @@ class _Scaling:
         self._means = rows.matrix.mean(axis=0)
         self._n_classes = 0 if task == "regression" else int(rows.target.max()) + 1
         self._centre = 0.0 if self._n_classes else float(rows.target.mean())
-        self.spread = 1.0 if self._n_classes else float(rows.target.std()) or 1.0
+        self._spread = 1.0 if self._n_classes else float(rows.target.std()) or 1.0
 
     def __call__(self, rows: Rows) -> tuple[Array, Array, Array]:
         """Features, wanted outputs, and row weights whose mean is 1."""
         features = np.subtract(rows.matrix, self._means, dtype=np.float32)
-        wanted = (rows.target[:, np.newaxis] - self._centre) / self.spread
+        wanted = (rows.target[:, np.newaxis] - self._centre) / self._spread
         if self._n_classes:
             wanted = wanted == np.arange(self._n_classes)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
@@ -84,8 +77,8 @@ class _Scaling:
         weights: list[Array] = [array.astype(np.float64) for array in network.weights]
         biases: list[Array] = [array.astype(np.float64) for array in network.biases]
         biases[0] -= self._means @ weights[0]
-        weights[-1] *= self.spread
-        biases[-1] = biases[-1] * self.spread + self._centre
+        weights[-1] *= self._spread
+        biases[-1] = biases[-1] * self._spread + self._centre
         return Network(weights, biases, network.is_classifier)
 
 
@@ -97,7 +90,7 @@ def _averages(
     settings: dict[str, Any],
     rng: np.random.Generator,
 ) -> Iterator[Network]:
-    """Train without end, and yield the running average after each round: at most an epoch."""
+    """Train without end, and yield the running average at the start and after each round."""
     hidden = settings["hidden_layer_sizes"]
     network = _untrained([features.shape[1], *hidden], wanted, task, rng)
     average = copy.deepcopy(network)
@@ -105,6 +98,7 @@ def _averages(
     batch_rows = min(len(features), int(np.clip(len(features) // 12, 64, 512)))
     steps_a_round = min(max(len(features) // batch_rows, 4), _MOST_STEPS_A_ROUND)
     dropout = _dropout(settings["dropout"], batch_rows * max(hidden, default=1), rng)
+    yield average
     for step, batch in zip(count(1), _batches(len(features), batch_rows, rng)):
         rate = settings["learning_rate"] * min(1, step / _WARM_UP_STEPS)
         shares = weights[batch] / batch_rows

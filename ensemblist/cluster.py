@@ -1,0 +1,74 @@
+"""Running functions on a Dask cluster, through joblib's backend for it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+import joblib
+from joblib.parallel import BatchedCalls
+
+from ensemblist.errors import InputError
+
+R = TypeVar("R")
+
+_PATIENCE_SECONDS = 10
+
+
+class Cluster:
+    """Dask runs a lost worker's tasks again on the others, which hold the shared value too."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError(
+                "--cluster needs Dask. Install Ensemblist with its `dask` extra."
+            ) from error
+        try:
+            self._client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address!r}: {error}.") from error
+        self._backend: Any = None
+        try:
+            self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        except TimeoutError as error:
+            self.close()
+            raise InputError(f"The Dask scheduler at {address!r} has no workers.") from error
+        self.n_slots = int(sum(self._client.nthreads().values()))
+
+    def share(self, value: object) -> None:
+        """Send a value to each worker once. It is the first argument of every function."""
+        self._shared = value
+        with joblib.parallel_config("dask", client=self._client, scatter=[value]) as config:
+            self._backend = config["backend"]
+        self._backend.start_call()
+
+    def submit(self, function: Callable[..., R], item: object) -> Future[R]:
+        # Straight to the backend: `joblib.Parallel` wants all its tasks in advance, and stays on
+        # this machine when the cluster is down to one thread.
+        calls = BatchedCalls([joblib.delayed(function)(self._shared, item)], (None, None))
+        outcome: Future[R] = Future()
+
+        def settle(sent: Future[Any]) -> None:
+            try:
+                outcome.set_result(self._backend.retrieve_result_callback(sent.result())[0])
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self._backend.submit(calls, callback=lambda _: None).add_done_callback(settle)
+        return outcome
+
+    def map(self, function: Callable[..., R], items: Iterable[object]) -> Iterator[R]:
+        """In order, with only a few items under way, so that memory stays bounded."""
+        under_way: deque[Future[R]] = deque()
+        for item in items:
+            under_way.append(self.submit(function, item))
+            if len(under_way) > 2 * self.n_slots:
+                yield under_way.popleft().result()
+        yield from (future.result() for future in under_way)
+
+    def close(self) -> None:
+        if self._backend is not None:
+            self._backend.stop_call()
+        self._client.close()

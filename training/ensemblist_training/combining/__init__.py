@@ -1,0 +1,1 @@
+"""Ensembles of finished members, learned from their out-of-fold scores."""

@@ -1,0 +1,145 @@
+"""The ways to combine members. Each learns from rows of their scores, and returns a graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from msgspec.structs import replace as replace_fields
+
+from ensemblist.arrays import Floats
+from ensemblist.graph.node import Node
+from ensemblist.graph.plan import evaluate
+from ensemblist.graph.steps.columns import Concatenate
+from ensemblist.graph.steps.combiners import Mean
+from ensemblist.graph.steps.dense import Dense
+from ensemblist.graph.steps.links import Link
+from ensemblist.graph.steps.votes import ArgMax, Median, Vote
+from ensemblist.registry.manifest import Family
+from ensemblist.schema.columns import Column, Schema
+from ensemblist_training.combining.graft import graft
+from ensemblist_training.combining.weights import blend_weights, pool_weights
+from ensemblist_training.learner import Learner
+from ensemblist_training.rows import Rows
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """An ensemble that the run means to build."""
+
+    name: str
+    method: str
+    members: list[str] = field(default_factory=list)
+    """Empty for every model that was fitted."""
+    weights: list[float] = field(default_factory=list)
+    meta: Learner | None = None
+    """None for the default: a linear pool with one weight for each member."""
+    passthrough: bool = False
+    trial: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """What a combiner learns from. `members` and `columns` pick their parts of `rows.matrix`."""
+
+    ensemble: Ensemble
+    schema: Schema
+    members: list[Node]
+    columns: Node | None
+    rows: Rows
+    stopping_rows: Rows | None
+    rounds: int | None
+    deadline: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Combined:
+    scores: Node
+    weights: Floats | None = None
+    rounds: int | None = None
+
+
+def _vote(lesson: Lesson) -> Combined:
+    """A tie goes to the lowest class. For a regression, the vote is the median."""
+    weights, classes = _given_weights(lesson), lesson.schema.target.classes
+    if not classes:
+        return Combined(Median(weights)(*lesson.members), weights / weights.sum())
+    labels = map(ArgMax(), lesson.members)
+    return Combined(Vote(weights, len(classes))(*labels), weights / weights.sum())
+
+
+def _average(lesson: Lesson) -> Combined:
+    return _mean(lesson.members, _given_weights(lesson))
+
+
+def _weighted_average(lesson: Lesson) -> Combined:
+    if lesson.ensemble.weights:
+        return _average(lesson)
+    scores = [evaluate(member, lesson.rows.matrix) for member in lesson.members]
+    return _mean(lesson.members, blend_weights(scores, lesson.rows, lesson.schema.target.task))
+
+
+def _stack(lesson: Lesson) -> Combined:
+    meta = lesson.ensemble.meta
+    return _meta_model(lesson, meta) if meta else _pool(lesson)
+
+
+def _given_weights(lesson: Lesson) -> Floats:
+    return np.array(lesson.ensemble.weights or [1.0] * len(lesson.members))
+
+
+def _mean(members: list[Node], weights: Floats) -> Combined:
+    used = np.flatnonzero(weights)
+    return Combined(Mean(weights[used])(*(members[i] for i in used)), weights / weights.sum())
+
+
+def _pool(lesson: Lesson) -> Combined:
+    scores = [evaluate(member, lesson.rows.matrix) for member in lesson.members]
+    weights, biases = pool_weights(scores, lesson.rows, lesson.schema.target.task)
+    used = np.flatnonzero(weights)
+    pool = Dense(np.kron(weights[used, np.newaxis], np.eye(len(biases))), biases)
+    joined = Concatenate()(*(lesson.members[i] for i in used))
+    if not lesson.schema.target.classes:
+        return Combined(pool(joined), weights)
+    return Combined(Link("softmax")(pool(Link("log_probability")(joined))), weights)
+
+
+def _meta_model(lesson: Lesson, learner: Learner) -> Combined:
+    """Any method, fitted as if the members' scores were the table's columns."""
+    # Only a stack with such a meta-model makes this process load the training libraries.
+    from ensemblist_training.fitting.model import Effort, fit_model
+
+    inputs = Concatenate()(*lesson.members)
+    columns = [Column(name=f"score {i + 1}", type="number") for i in range(inputs.width)]
+    if lesson.columns is not None:
+        inputs = Concatenate()(inputs, lesson.columns)
+        columns += lesson.schema.columns
+
+    def as_inputs(rows: Rows) -> Rows:
+        return replace(rows, matrix=evaluate(inputs, rows.matrix))
+
+    effort = Effort(
+        deadline=lesson.deadline,
+        seed=lesson.seed,
+        stopping_rows=lesson.stopping_rows and as_inputs(lesson.stopping_rows),
+        rounds=lesson.rounds,
+    )
+    schema = replace_fields(lesson.schema, columns=columns)
+    model = fit_model(schema, learner, as_inputs(lesson.rows), effort)
+    return Combined(graft(model.scores, {None: inputs}), rounds=model.rounds)
+
+
+@dataclass(frozen=True)
+class Combiner:
+    family: Family
+    combine: Callable[[Lesson], Combined]
+    learns_from_one_fold: bool = False
+
+
+COMBINERS = {
+    "voting": Combiner("voting", _vote),
+    "averaging": Combiner("voting", _average),
+    "weighted_average": Combiner("voting", _weighted_average),
+    "blending": Combiner("stacking", _stack, learns_from_one_fold=True),
+    "stacking": Combiner("stacking", _stack),
+}

@@ -1,0 +1,60 @@
+"""Building all of a run's ensembles. One that cannot be built is noted, and the rest go on."""
+
+import time
+from dataclasses import replace
+from itertools import groupby
+
+from msgspec.structs import replace as replace_fields
+
+from ensemblist_training.combining.bench import Bench
+from ensemblist_training.combining.combiners import Ensemble
+from ensemblist_training.comparing.candidate import Candidate
+from ensemblist_training.comparing.latency import one_row_us
+from ensemblist_training.planning.ranking import Ranking
+
+_LIMITED_NAME = "weighted_average_limited"
+# Timings wander, and the leaderboard's own must still come out within the limit.
+_LATENCY_MARGIN = 0.9
+
+
+def build_ensembles(
+    bench: Bench, ensembles: list[Ensemble], ranking: Ranking, deadline: float, notes: list[str]
+) -> list[Candidate]:
+    """Of each search, the best trial."""
+    built, n_left = [], len(ensembles)
+    for name, trials in groupby(ensembles, key=lambda ensemble: ensemble.name):
+        results, failure = [], ""
+        for ensemble in trials:
+            now, n_left = time.monotonic(), n_left - 1
+            if now > deadline and (results or ensemble.meta):
+                failure = "the budget ran out"
+                continue
+            try:
+                candidate, scores = bench.build(ensemble, now + (deadline - now) / (n_left + 1))
+                results.append((ranking.error(scores, bench.validation), ensemble.trial, candidate))
+            except Exception as error:  # A meta-model is any library's, and can raise anything.
+                failure = str(error).rstrip(".")
+        if not results:
+            notes.append(f"Skipped {name}: {failure}.")
+            continue
+        best = min(results, key=lambda result: result[0])[2]
+        search = [ranking.described(trial, error) for error, trial, _ in results if trial]
+        built.append(replace(best, recipe=replace_fields(best.recipe, search=search)))
+    return built
+
+
+def blend_within(bench: Bench, members: list[Candidate], limit_us: float) -> list[Candidate]:
+    """The best blend that answers in time, if two or more members fit.
+
+    Starting from all that fit alone, the member with the least weight for its time is dropped.
+    """
+    limit_us *= _LATENCY_MARGIN
+    latency = {member.name: one_row_us(member.output, bench.schema) for member in members}
+    names = [name for name, microseconds in latency.items() if microseconds < limit_us]
+    while len(names) > 1:
+        blend, _ = bench.build(Ensemble(_LIMITED_NAME, "weighted_average", names), time.monotonic())
+        weights = {name: weight or 0.0 for name, weight in blend.recipe.members.items()}
+        if one_row_us(blend.output, bench.schema) <= limit_us:
+            return [blend] if len(weights) > 1 else []
+        names.remove(min(weights, key=lambda name: weights[name] / latency[name]))
+    return []

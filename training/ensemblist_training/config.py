@@ -1,0 +1,86 @@
+"""From keywords and a TOML config to checked options. Both use the same flat names."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from ensemblist.tables.options import ReadOptions
+
+from ensemblist.errors import InputError, suggest
+from ensemblist_training.options import ColumnOptions, Goal, ModelOptions, RunOptions, SplitOptions
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+_SECTIONS = {"columns", "goal", "reading"}
+_NAMES = {
+    name
+    for kind in (RunOptions, ColumnOptions, Goal, ReadOptions)
+    for name in kind.__struct_fields__
+} - _SECTIONS
+_LISTS = ("ignore", "use", "models")
+
+
+def run_options(keywords: dict[str, Any], config: str | Path | None = None) -> RunOptions:
+    """A keyword that is not None wins over the config."""
+    stated = _read(Path(config)) if config else {}
+    _check_keys(stated, _NAMES, str(config))
+    _check_keys(keywords, _NAMES, "the options")
+    values = stated | {key: value for key, value in keywords.items() if value is not None}
+    if "target" not in values:
+        raise InputError("Name the column to predict with --target, or as `target` in the config.")
+    for key in _LISTS:
+        if isinstance(values.get(key), str):
+            values[key] = [part.strip() for part in values[key].split(",") if part.strip()]
+
+    def section(kind: type[S], **parts: Any) -> S:
+        own = {key: value for key, value in values.items() if key in kind.__struct_fields__}
+        return _convert(own | parts, kind, "the options")
+
+    return section(
+        RunOptions,
+        columns=section(ColumnOptions, reading=section(ReadOptions)),
+        goal=section(Goal),
+        splits=_convert(values.get("splits", {}), SplitOptions, "[splits]"),
+        models=_models(values.get("models", {}), stated.get("models")),
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"The config {path} cannot be read as TOML: {error}.") from error
+
+
+def _models(models: Any, stated: Any) -> dict[str, ModelOptions]:
+    """A list of names picks from the config's models, where it has them."""
+    if isinstance(models, list | tuple):
+        tables = stated if isinstance(stated, dict) else {}
+        models = {str(name): tables.get(name, {}) for name in models}
+    if not isinstance(models, dict):
+        raise InputError("`models` must be a list of names, or a table for each model.")
+    return {name: _convert(it, ModelOptions, f"[models.{name}]") for name, it in models.items()}
+
+
+def _convert(values: Any, kind: type[S], where: str) -> S:
+    if isinstance(values, dict):
+        _check_keys(values, kind.__struct_fields__, where)
+    try:
+        return msgspec.convert(msgspec.to_builtins(values, enc_hook=_plain), kind)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise InputError(f"In {where}: {str(error).replace('$.', '')}.") from error
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, and pandas' indexes, as Python's own."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{value!r} is not a number, a string or a list")
+    return value.tolist()
+
+
+def _check_keys(values: dict[str, Any], known: Iterable[str], where: str) -> None:
+    for key in values:
+        if key not in known:
+            raise InputError(f"Unknown key {key!r} in {where}. {suggest(key, sorted(known))}")

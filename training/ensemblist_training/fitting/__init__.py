@@ -1,0 +1,1 @@
+"""Fit tasks, and the processes that run them."""

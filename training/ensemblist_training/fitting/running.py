@@ -1,0 +1,43 @@
+"""A task's run, inside a worker. Importing this loads the training libraries."""
+
+import time
+import warnings
+
+import numpy as np
+
+from ensemblist.graph.plan import Plan
+from ensemblist.graph.threads import one_thread
+from ensemblist_training.fitting.model import Effort, fit_model
+from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
+
+# The rest of a fold's time goes to compiling, checking and scoring.
+_SHARE_FOR_FITTING = 0.88
+
+
+def run_task(workload: Workload, task: FitTask) -> FitRecord:
+    started = time.monotonic()
+    rows = workload.rows
+    validation = test = rows.take(np.arange(0))
+    if task.fold is not None:
+        train_idx, validation_idx = workload.folds[task.fold]
+        rows, validation, test = map(rows.take, (train_idx, validation_idx, workload.test_idx))
+    effort = Effort(
+        deadline=started + task.seconds * _SHARE_FOR_FITTING,
+        seed=workload.seed + (0 if task.fold is None else task.fold + 1),
+        stopping_rows=validation or None,
+        rounds=task.rounds,
+        n_threads=task.n_threads,
+        rebalance=workload.rebalance,
+    )
+    # A library's advice, such as to raise its iterations, is not for our users to follow.
+    with warnings.catch_warnings(action="ignore"), one_thread():
+        model = fit_model(workload.schema, task.learner, rows, effort)
+        (scores,) = Plan([model.scores]).run(np.concatenate([validation.matrix, test.matrix]))
+    if not np.isfinite(scores).all():
+        raise ValueError("its answers were not all finite")
+    return FitRecord(
+        model=model,
+        validation=scores[: len(validation)],
+        test=scores[len(validation) :],
+        seconds=time.monotonic() - started,
+    )

@@ -1,0 +1,1 @@
+"""Which models to fit, in what order and for how long."""

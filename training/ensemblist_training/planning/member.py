@@ -1,0 +1,88 @@
+"""An entry once it has started: its fits, and what they add up to."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from ensemblist.arrays import Matrix
+from ensemblist.graph.node import Node
+from ensemblist.graph.steps.combiners import Mean
+from ensemblist.registry.manifest import Recipe
+from ensemblist_training.fitting.task import FitRecord
+from ensemblist_training.learner import Learner
+from ensemblist_training.methods.catalogue import METHODS, holds_training_rows
+from ensemblist_training.planning.entry import Entry
+
+_CURVE_POINTS = 40
+
+
+@dataclass(eq=False)
+class Member:
+    entry: Entry
+    learner: Learner
+    """The entry's, fitted to the time that it was given."""
+    allowed_seconds: float
+    """For each fold."""
+    folds: dict[int, FitRecord] = field(default_factory=dict)
+    refit: FitRecord | None = None
+    search: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def fold_seconds(self) -> float:
+        """Measured once a fold is done."""
+        seconds = [record.seconds for record in self.folds.values()]
+        return fmean(seconds or [self.allowed_seconds])
+
+    @property
+    def rounds(self) -> float | None:
+        counts = [record.model.rounds for record in self.folds.values() if record.model.rounds]
+        return fmean(counts) if counts else None
+
+    @property
+    def rounds_run(self) -> float:
+        """With those that showed that there was no more to gain."""
+        curves = [record.model.learning_curve for record in self.folds.values()]
+        return fmean([curve[-1][0] for curve in curves if curve] or [self.rounds or 1])
+
+    @cached_property
+    def validation(self) -> Matrix:
+        return np.concatenate([self.folds[fold].validation for fold in sorted(self.folds)])
+
+    @cached_property
+    def test(self) -> Matrix:
+        """The mean of the fold models, none of which saw a test row."""
+        scores: Matrix = np.mean([self.folds[fold].test for fold in sorted(self.folds)], axis=0)
+        return scores
+
+    @property
+    def _published(self) -> list[FitRecord]:
+        # The last fold comes first: under --time it has seen the most.
+        records = [self.refit, *(self.folds[fold] for fold in sorted(self.folds, reverse=True))]
+        return [record for record in records if record][: 1 + self.entry.n_folds_kept]
+
+    def scores(self) -> Node:
+        nodes = [record.model.scores for record in self._published]
+        return Mean(np.ones(len(nodes)))(*nodes) if len(nodes) > 1 else nodes[0]
+
+    def recipe(self) -> Recipe:
+        method, model = METHODS[self.learner.method], self._published[0].model
+        curve = self.folds[max(self.folds)].model.learning_curve
+        records = [*self.folds.values(), *filter(None, [self.refit])]
+        return Recipe(
+            method=method.name,
+            family=method.family,
+            settings=self.learner.described() | ({"rounds": model.rounds} if model.rounds else {}),
+            training_seconds=sum(record.seconds for record in records),
+            holds_training_rows=holds_training_rows(method.name, self.learner.settings),
+            out_of_bag=model.out_of_bag,
+            rules=model.rules,
+            learning_curve=curve[:: len(curve) // _CURVE_POINTS + 1],
+            search=self.search,
+        )

@@ -1,0 +1,211 @@
+"""Turns entries into tasks that fit the time left, and their records into members.
+
+An entry's time is its share of what is left when it starts, so what one does not use passes to the
+next. A member counts only once every fold is in, and is then refit on all rows.
+"""
+
+import math
+import time
+from collections import Counter, defaultdict, deque
+
+from ensemblist_training.combining.weights import blend_weights
+from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
+from ensemblist_training.methods.catalogue import METHODS
+from ensemblist_training.planning import pacing
+from ensemblist_training.planning.entry import Entry
+from ensemblist_training.planning.member import Member
+from ensemblist_training.planning.ranking import Ranking
+from ensemblist_training.progress import Progress
+
+_SHORTEST_FIT_SECONDS = 0.03
+# Most fits end before their limit, so the limit can lie a little past their share.
+_SLACK = 1.15
+# A refit that the deadline cut shorter than this is worse than a fold's model.
+_LEAST_OF_A_REFIT = 0.7
+# A member that no blend wants is refit only if that takes less than this share of the time left.
+_CHEAP = 0.03
+
+
+class Planner:
+    def __init__(
+        self,
+        entries: list[Entry],
+        workload: Workload,
+        *,
+        ranking: Ranking,
+        refit: bool,
+        n_slots: int,
+        end: float,
+        progress: Progress,
+    ) -> None:
+        self.end = end
+        self.members: dict[str, Member] = {}
+        """Those with every fold done; of a search, the best trial so far."""
+        self._failures: dict[str, str] = {}
+        self._out_of_time: list[str] = []
+        self._waiting = list(entries)
+        self._n_trials = Counter(entry.name for entry in entries)
+        self._is_default_run = any(entry.pace for entry in entries)
+        self._workload, self._ranking = workload, ranking
+        self._n_folds, self._n_slots, self._progress = len(workload.folds), n_slots, progress
+        self._growth = len(workload.rows) / len(workload.folds[-1][0])
+        self._refit_cost = 1.1 * self._growth if refit else 0.0
+        """In fold fits."""
+        self._queue: deque[FitTask] = deque()
+        self._owners: dict[FitTask, Member] = {}
+        self._started: dict[FitTask, float] = {}
+        self._searches: dict[str, list[dict[str, object]]] = defaultdict(list)
+        self._errors: dict[str, float] = {}
+        self._weights: dict[str, float] = {}
+
+    def next_task(self) -> FitTask | None:
+        """None when nothing can start until a running task ends, or nothing is left."""
+        while not self._queue and (entry := self._next_entry()):
+            self._start(entry)
+        if not self._queue:
+            return None
+        task = self._queue.popleft()
+        self._started[task] = time.monotonic()
+        return task
+
+    def finish(self, task: FitTask, record: FitRecord) -> None:
+        member = self._owners.pop(task, None)
+        if member is None:
+            return
+        if task.fold is None:
+            if (record.model.rounds or 1) >= _LEAST_OF_A_REFIT * (task.rounds or 1):
+                member.refit = record
+            return
+        member.folds[task.fold] = record
+        if len(member.folds) == self._n_folds:
+            self._admit(member)
+            self._refit_when_settled(member.name)
+
+    def fail(self, task: FitTask, reason: str) -> None:
+        """Without one fold a member cannot be ranked with the others, so all its folds go."""
+        member = self._owners.pop(task, None)
+        if member is None or task.fold is None:
+            return
+        self._owners = {task: it for task, it in self._owners.items() if it is not member}
+        self._queue = deque(task for task in self._queue if task in self._owners)
+        self._failures[member.name] = reason
+        self._refit_when_settled(member.name)
+
+    def notes(self) -> list[str]:
+        """What was asked for and is not there."""
+        notes = [
+            f"{name} failed: {why}."
+            for name, why in self._failures.items()
+            if name not in self.members
+        ]
+        if unreached := [
+            name for name in dict.fromkeys(self._out_of_time) if name not in self.members
+        ]:
+            notes.append(f"The budget was too short for {', '.join(unreached)}.")
+        for name in self.members:
+            if n_lost := self._n_trials[name] - max(1, len(self._searches[name])):
+                notes.append(
+                    f"{n_lost} of the {self._n_trials[name]} trials of {name} did not finish."
+                )
+        return notes
+
+    def _next_entry(self) -> Entry | None:
+        pilot_is_due = any(member.name == pacing.PILOT for member in self._owners.values())
+        must_wait = pilot_is_due and pacing.PILOT not in self.members
+        return next((entry for entry in self._waiting if not (entry.pace and must_wait)), None)
+
+    def _start(self, entry: Entry) -> None:
+        seconds, learner = self._fold_seconds(entry), entry.learner
+        self._waiting.remove(entry)
+        if (self.members or self._owners) and seconds < self._least_seconds(entry):
+            if not entry.optional:
+                self._out_of_time.append(entry.name)
+            self._refit_when_settled(entry.name)
+            return
+        seconds = max(seconds, _SHORTEST_FIT_SECONDS)
+        if entry.pace and (pilot := self.members.get(pacing.PILOT)):
+            learner = pacing.paced(learner, entry.pace, pilot, seconds)
+        member = Member(entry, learner, seconds)
+        for fold in range(self._n_folds):
+            task = FitTask(name=entry.name, learner=learner, fold=fold, seconds=_SLACK * seconds)
+            self._owners[task] = member
+            self._queue.append(task)
+
+    def _fold_seconds(self, entry: Entry) -> float:
+        left, n_fits = self.end - time.monotonic(), self._n_folds + self._refit_cost
+        free = (left * self._n_slots - self._committed_seconds()) / n_fits
+        seconds = free * self._claim(entry) / sum(map(self._claim, self._waiting))
+        pilot = self.members.get(pacing.PILOT)
+        if entry.pace and pilot:
+            # One booster that converges beats several that do not.
+            needed = pacing.seconds_needed(entry.pace, pilot, pacing.GOOD_RATE)
+            seconds = max(seconds, min(needed, free / 2))
+        elif not self._is_default_run:
+            # Most fits end well before their limit, so a slow one may borrow from the others.
+            seconds = max(seconds, min(4 * seconds, free / 2))
+        in_sequence = math.ceil(self._n_folds / self._n_slots) + self._refit_cost
+        return min(seconds, 0.9 * left / in_sequence)
+
+    def _claim(self, entry: Entry) -> float:
+        """Its share, leaning toward the methods that the blend so far rests on."""
+        method = entry.learner.method
+        weights = [w for name, w in self._weights.items() if self._method_of(name) == method]
+        if not self._is_default_run or not weights or len(self._weights) < 5:
+            return entry.share
+        return entry.share * (0.3 + 1.6 * sum(weights))
+
+    def _method_of(self, name: str) -> str:
+        return self.members[name].learner.method
+
+    def _least_seconds(self, entry: Entry) -> float:
+        pilot = self.members.get(pacing.PILOT)
+        if pilot is None or not entry.optional:
+            return _SHORTEST_FIT_SECONDS
+        if entry.pace:
+            return pacing.seconds_needed(entry.pace, pilot, pacing.PASSABLE_RATE)
+        return max(_SHORTEST_FIT_SECONDS, pilot.fold_seconds / 3)
+
+    def _committed_seconds(self) -> float:
+        """Core time that is promised to the tasks under way, and to the refits that follow them."""
+        now, seconds = time.monotonic(), 0.0
+        for task, member in self._owners.items():
+            whole = member.fold_seconds * (self._refit_cost if task.fold is None else 1)
+            seconds += max(0.0, whole - (now - self._started.get(task, now)))
+        unrefit = {member for task, member in self._owners.items() if task.fold is not None}
+        return seconds + self._refit_cost * sum(member.fold_seconds for member in unrefit)
+
+    def _admit(self, member: Member) -> None:
+        ranking, rows = self._ranking, self._workload.validation
+        error = ranking.error(member.validation, rows)
+        if member.entry.trial:
+            self._searches[member.name].append(ranking.described(member.entry.trial, error))
+            member.search = self._searches[member.name]
+        if member.name not in self.members or error < self._errors[member.name]:
+            self.members[member.name], self._errors[member.name] = member, error
+            self._progress.note(f"{member.name}: {ranking.metric.name} {ranking.value(error):.5g}")
+        if self._is_default_run:
+            scores = [member.validation for member in self.members.values()]
+            weights = blend_weights(scores, rows, ranking.target.task)
+            self._weights = dict(zip(self.members, weights.tolist(), strict=True))
+
+    def _refit_when_settled(self, name: str) -> None:
+        pending = [*self._waiting, *self._owners.values()]
+        member = self.members.get(name)
+        if not self._refit_cost or member is None or any(it.name == name for it in pending):
+            return
+        left = self.end - time.monotonic()
+        needed = member.fold_seconds * self._refit_cost
+        is_wanted = self._weights.get(name, 1) > 0 and name != pacing.PILOT
+        if needed * _LEAST_OF_A_REFIT > left or (not is_wanted and needed > _CHEAP * left):
+            return
+        rounds = member.rounds
+        if rounds and METHODS[member.learner.method].family == "boosting":
+            rounds *= self._growth**0.6  # More rows carry more trees before they overfit.
+        whole_rounds = math.ceil(rounds) if rounds else None
+        # Without a count of rounds to repeat, only the clock keeps it to the size of its folds.
+        seconds = left if rounds else _SLACK * member.allowed_seconds * self._refit_cost
+        task = FitTask(
+            name=name, learner=member.learner, fold=None, seconds=seconds, rounds=whole_rounds
+        )
+        self._owners[task] = member
+        self._queue.appendleft(task)

@@ -1,0 +1,88 @@
+"""The default run's models, in order. They follow from the table's shape and nothing else."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ensemblist_training.fitting.task import Workload
+from ensemblist_training.learner import Learner
+from ensemblist_training.planning.entry import Entry, Pace
+from ensemblist_training.planning.pacing import PILOT
+
+# Bounds the memory of a fit whose features are one-hot or binned, and so far wider than the table.
+_MOST_DENSE_CELLS = 25_000_000
+_SMALL = 3000
+_TREE_LADDER = (30, 120, 500)
+
+
+def portfolio(workload: Workload, has_latency_limit: bool = False) -> list[Entry]:
+    n_rows, width = len(workload.folds[-1][0]), workload.schema.width
+    n_outputs = max(1, len(workload.schema.target.classes))
+    is_small, is_regression = n_rows < _SMALL, n_outputs == 1
+    is_skewed = is_regression and _is_positive_and_skewed(workload)
+    leaves = int(np.clip(n_rows**0.5 / 2.5, 12, 160))
+    dense_rows = _MOST_DENSE_CELLS // min(25 * width, 500 + width)
+    baseline_rows = max(2000, min(50_000, 20_000_000 // ((width + 30) * n_outputs)))
+
+    def booster(derived: bool = False, log_target: bool = False, **settings: Any) -> Learner:
+        return Learner("lightgbm", settings, derived=derived, log_target=log_target)
+
+    def network(n_bins: int, units: int, log_target: bool = False) -> Learner:
+        settings = {
+            "hidden_layer_sizes": [units // 2 if is_small else units] * 3,
+            "dropout": 0.15 if is_small else 0.03 if is_regression else 0.07,
+        }
+        return Learner("mlp_soap", settings, False, n_bins, log_target, dense_rows)
+
+    def forest(method: str) -> Learner:
+        settings = {"n_estimators": 150 if is_small else 80}
+        return Learner(method, settings, most_rows=baseline_rows)
+
+    pilot = booster(learning_rate=0.15, n_estimators=500, num_leaves=leaves)
+    main = booster(num_leaves=leaves, colsample_bytree=0.55, cat_smooth=20, min_data_per_group=20)
+    randomised = booster(
+        extra_trees=True,
+        num_leaves=2 * leaves,
+        min_child_samples=3,
+        colsample_bytree=0.6,
+        cat_l2=1,
+        min_data_per_group=5,
+        max_cat_to_onehot=16,
+    )
+    derived = replace(main, derived=True, log_target=is_skewed)
+    derived = replace(
+        derived, settings=main.settings | {"max_cat_to_onehot": 32, "colsample_bytree": 0.4}
+    )
+    shallow = booster(
+        num_leaves=5, colsample_bytree=0.4, max_cat_to_onehot=64, log_target=is_skewed
+    )
+    splines = Learner("linear", n_bins=8, log_target=is_skewed, most_rows=baseline_rows)
+    ladder = [
+        Entry(f"lightgbm_{n_trees}_trees", main, 1, Pace(most_trees=n_trees))
+        for n_trees in (_TREE_LADDER if has_latency_limit else ())
+    ]
+    return [
+        Entry(PILOT, pilot, 2),
+        Entry("linear", Learner("linear", most_rows=baseline_rows), 0.4),
+        Entry("decision_tree", Learner("decision_tree", most_rows=baseline_rows), 0.2),
+        Entry("random_forest", forest("random_forest"), 0.8),
+        Entry("mlp_soap", network(24, 96), 3.5, n_folds_kept=1),
+        Entry("lightgbm", main, 3, Pace()),
+        *ladder,
+        Entry("mlp_soap_smooth", network(0, 128, is_skewed), 2, optional=True, n_folds_kept=1),
+        Entry("lightgbm_derived", derived, 3, Pace(1.5), optional=True),
+        Entry("lightgbm_extra", randomised, 3, Pace(1.1, 1.3), optional=True),
+        Entry("linear_splines", splines, 0.4, optional=True),
+        Entry("lightgbm_shallow", shallow, 1, Pace(0.45, 2.5), optional=True),
+        Entry("extra_trees", forest("extra_trees"), 0.8, optional=True),
+    ]
+
+
+def _is_positive_and_skewed(workload: Workload) -> bool:
+    target = workload.rows.target
+    return bool(target.min() > 0 and _skew(target) > max(1.0, 2 * abs(_skew(np.log(target)))))
+
+
+def _skew(values: np.ndarray[Any, Any]) -> float:
+    return float((((values - values.mean()) / (values.std() or 1.0)) ** 3).mean())

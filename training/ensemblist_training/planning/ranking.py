@@ -1,0 +1,26 @@
+"""Ranking fits by the run's metric, before the leaderboard does so in full."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ensemblist.arrays import Matrix
+from ensemblist.metrics.catalogue import Metric
+from ensemblist.schema.columns import Target
+from ensemblist_training.rows import Rows
+
+
+@dataclass(frozen=True)
+class Ranking:
+    metric: Metric
+    target: Target
+
+    def error(self, scores: Matrix, rows: Rows) -> float:
+        """Lower is better."""
+        return self.metric.loss(self.target, rows.target, scores, rows.weights)
+
+    def value(self, error: float) -> float:
+        return 1 - error if self.metric.higher_is_better else error
+
+    def described(self, trial: dict[str, Any], error: float) -> dict[str, Any]:
+        """A search's trial, as the manifest keeps it."""
+        return {"settings": trial, self.metric.name: self.value(error)}
