@@ -4,8 +4,11 @@ from typing import Literal
 
 import msgspec
 
+from ensemblist.tables.options import DecimalMark
+
 Task = Literal["binary", "multiclass", "regression"]
 ColumnType = Literal["number", "category", "boolean", "date", "text"]
+DateOrder = Literal["day_first", "month_first", "time_only"]
 Label = bool | int | float | str
 
 UNSEEN = -1.0
@@ -16,7 +19,8 @@ class Column(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One input column, and how it enters the graph's input matrix, where missing is NaN.
 
     A number is itself, a boolean 0 or 1, a date its seconds since 1970, and a category its position
-    in `levels + rare_levels` (commonest first). Text takes one 0/1 slot for each of `words`.
+    in `levels + rare_levels` (commonest first). Text takes one 0/1 slot for each of `words`, and
+    missing text sets none.
     """
 
     name: str
@@ -28,6 +32,19 @@ class Column(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Hashes, because a rare value can identify a row."""
     words: list[int] = []
     """Hashes too."""
+    missing: list[str] = []
+    """What means "missing" here, besides the usual spellings."""
+    decimal: DecimalMark = "."
+    unit: str = ""
+    """What may follow a number, such as `%` or `kg`. It does not scale the number."""
+    is_flag: bool = False
+    """A number that was always 0 or 1, and so takes true and false too."""
+    date_order: DateOrder | None = None
+    """How to read 01/02/03. Unset where training saw no such date."""
+    code_length: int = 0
+    """The length of codes with leading zeros, which spreadsheets and JSON numbers drop."""
+    is_exact: bool = False
+    """Levels differ only by letter case or padding, so cells must match to the letter."""
     refuses_missing: bool = False
     """Set where an imported model's original would raise; so is `refuses_unseen`."""
     refuses_unseen: bool = False
@@ -50,6 +67,8 @@ class Target(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Sorted, with the type that they had in training."""
     positive_idx: int = 1
     """Which of two classes is the positive one."""
+    written_as: Column | None = None
+    """The conventions of the target's cells, where they are not the plain ones."""
 
 
 class Schema(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,0 +1,228 @@
+"""Rows in any form, through the schema, to the matrix that the graph takes."""
+
+import reprlib
+from collections.abc import Sequence
+from math import hypot, isnan
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ensemblist.arrays import Floats, Matrix
+from ensemblist.errors import InputError
+from ensemblist.schema.columnar import Cells, read_column, read_words, side_by_side
+from ensemblist.schema.columns import UNSEEN, Schema
+from ensemblist.schema.conventions import describe_changes, suit_columns
+from ensemblist.schema.picking import Picker, Row, check_lengths, frame_of
+from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
+from ensemblist.schema.targets import read_target, target_cells
+from ensemblist.schema.values.cells import plain
+from ensemblist.schema.values.numbers import LARGEST
+from ensemblist.tables.options import ReadOptions
+from ensemblist.tables.table import Table
+
+_FEW_ROWS = 24
+"""Up to here, going row by row beats setting up an array for each column."""
+_MOST_WARNINGS = 10
+_NUMBER_TYPES = frozenset({float, int})
+_NO_OPTIONS = ReadOptions()
+
+
+class Encoded(NamedTuple):
+    matrix: Matrix
+    """New, C-ordered and writable."""
+    warnings: list[str]
+
+
+class Encoder:
+    """Safe to share between threads. With `adapts` off, only the schema's conventions are read."""
+
+    def __init__(self, schema: Schema, *, adapts: bool = True) -> None:
+        self.schema = schema
+        self._adapts = adapts
+        self._picker = Picker([column.name for column in schema.columns])
+        self._readers = [reader_of(column) for column in schema.columns]
+        numbered = list(enumerate(self._readers))
+        self._numbers = [(idx, reader) for idx, reader in numbered if _keeps_numbers(reader)]
+        self._others = [(idx, reader) for idx, reader in numbered if not _keeps_numbers(reader)]
+        self._texts = [(idx, reader) for idx, reader in numbered if isinstance(reader, TextReader)]
+        self._has_dates = any(column.type == "date" for column in schema.columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.schema, self._adapts)
+
+    def encode(self, rows: Any) -> Encoded:
+        """Encode a list of dicts, a frame, a `Table`, or a 2-D array or lists in schema order."""
+        if isinstance(rows, list | tuple):
+            if rows and isinstance(rows[0], list | tuple | np.ndarray):
+                check_lengths(rows, len(self._readers))
+                return self._encode_rows(rows)
+            return self._encode_rows(self._picker.from_dicts(rows))
+        if isinstance(rows, np.ndarray):
+            return self._encode_array(rows)
+        if isinstance(rows, Table):
+            return self._encode_table(rows)
+        frame = frame_of(rows)
+        if len(frame) <= _FEW_ROWS:
+            return self._encode_rows(self._picker.rows_of_frame(frame))
+        return self._encode_columns(self._picker.columns_of_frame(frame), len(frame))
+
+    def encode_lists(self, columns: Sequence[str], data: Sequence[Row]) -> Encoded:
+        """Encode rows that are lists of cells, in the order of `columns`."""
+        return self._encode_rows(self._picker.from_lists(columns, data))
+
+    def encode_target(self, rows: Any) -> Floats | None:
+        """Each row's value or class index, NaN where empty; None if the rows carry no target."""
+        target = self.schema.target
+        if (cells := target_cells(target, rows)) is None:
+            return None
+        table = rows if isinstance(rows, Table) else None
+        values, expected = read_target(target, cells, table.options if table else _NO_OPTIONS)
+        if (is_bad := values == BAD).any():
+            row_idx = int(is_bad.argmax())
+            raise _refusal(table, row_idx, target.name, expected, cells[row_idx])
+        return values
+
+    def example_row(self) -> dict[str, Any]:
+        """A made-up row that the schema takes."""
+        return {column.name: column.example for column in self.schema.columns}
+
+    def suited_to(self, table: Table) -> "Encoder":
+        """An encoder fixed to this table's conventions, for it and the batches that follow it."""
+        return self._suited(self._picker.columns_of_frame(table.frame), table.options)
+
+    def _suited(self, columns: Sequence[Cells], options: ReadOptions) -> "Encoder":
+        suited = suit_columns(self.schema.columns, columns, options)
+        return Encoder(replace(self.schema, columns=suited), adapts=False)
+
+    def _encode_table(self, table: Table) -> Encoded:
+        columns = self._picker.columns_of_frame(table.frame)
+        options = table.options
+        # Dates in another order may all be valid in this one, so no bad cell would give them away.
+        if self._adapts and (self._has_dates or options.decimal or options.missing):
+            return self._encode_adapted(columns, len(table), table)
+        return self._encode_columns(columns, len(table), table)
+
+    def _encode_array(self, array: NDArray[Any]) -> Encoded:
+        if array.ndim != 2 or array.shape[1] != len(self._readers):
+            raise InputError(
+                f"An array needs the shape (rows, {len(self._readers)}), with the columns "
+                f"{_brief(self._picker.names)}, but this one has the shape {array.shape}."
+            )
+        if not self._others and array.dtype.kind in "fiu" and type(array) is np.ndarray:
+            matrix = array.astype(np.float64, order="C")
+            # One quick pass, which any gap, infinity or huge value fails.
+            if np.vdot(matrix, matrix) <= LARGEST * LARGEST:
+                return Encoded(matrix, [])
+        if len(array) <= _FEW_ROWS and array.dtype.kind not in "mM":
+            return self._encode_rows(array.tolist())
+        if isinstance(array, np.ma.MaskedArray | np.matrix):
+            return self._encode_rows(array.tolist())
+        return self._encode_columns(list(array.T), len(array))
+
+    def _encode_rows(self, rows: Sequence[Row]) -> Encoded:
+        if 0 < len(rows) <= _FEW_ROWS and (encoded := self._encode_few(rows)):
+            return encoded
+        columns = list(zip(*rows, strict=True)) or [()] * len(self._readers)
+        return self._encode_columns(columns, len(rows))
+
+    def _encode_few(self, rows: Sequence[Row]) -> Encoded | None:
+        """The short way for a request. None at a bad cell, which the long way then explains."""
+        encoded, has_unseen = [], False
+        for row in rows:
+            values = list(row)
+            try:
+                for idx, reader in self._others:
+                    values[idx] = value = reader[values[idx]]
+                    has_unseen |= value == UNSEEN
+                if not (_NUMBER_TYPES.issuperset(map(type, values)) and hypot(*values) <= LARGEST):
+                    for idx, reader in self._numbers:
+                        cell = values[idx]
+                        if not (type(cell) in _NUMBER_TYPES and abs(cell) <= LARGEST):
+                            values[idx] = reader[cell]
+                    if BAD in values:
+                        return None
+            except (TypeError, OverflowError):
+                return None
+            encoded.append(values)
+        matrix = np.array(encoded, np.float64)
+        warnings = self._warn_of_unseen(matrix.T, list(zip(*rows))) if has_unseen else []  # noqa: B905
+        return Encoded(self._with_words(matrix, rows) if self._texts else matrix, warnings)
+
+    def _with_words(self, matrix: Matrix, rows: Sequence[Row]) -> Matrix:
+        parts, start = [], 0
+        for idx, reader in self._texts:
+            parts += [matrix[:, start:idx], read_words(reader, [row[idx] for row in rows])]
+            start = idx + 1
+        return np.concatenate([*parts, matrix[:, start:]], axis=1, dtype=np.float64)
+
+    def _encode_columns(
+        self, columns: Sequence[Cells], n_rows: int, table: Table | None = None
+    ) -> Encoded:
+        parts: list[NDArray[Any]] = list(map(read_column, self._readers, columns))
+        for reader, cells, values in zip(self._readers, columns, parts, strict=True):
+            if (is_bad := values == BAD).any():
+                if self._adapts:
+                    return self._encode_adapted(columns, n_rows, table)
+                raise _bad_cell(reader, cells, int(is_bad.argmax()), table)
+        warnings = self._warn_of_unseen(parts, columns)
+        for idx, reader in self._texts:
+            parts[idx] = read_words(reader, columns[idx])
+        return Encoded(side_by_side(parts, n_rows), warnings)
+
+    def _encode_adapted(
+        self, columns: Sequence[Cells], n_rows: int, table: Table | None
+    ) -> Encoded:
+        suited = self._suited(columns, table.options if table else _NO_OPTIONS)
+        matrix, warnings = suited._encode_columns(columns, n_rows, table)
+        changes = describe_changes(self.schema.columns, suited.schema.columns)
+        return Encoded(matrix, changes + warnings)
+
+    def _warn_of_unseen(self, values: Any, columns: Sequence[Cells]) -> list[str]:
+        warnings = []
+        for idx, reader in self._others:
+            if reader.column.type == "category" and (is_unseen := values[idx] == UNSEEN).any():
+                example = _brief(plain(columns[idx][int(is_unseen.argmax())]))
+                warnings.append(
+                    f"Column {reader.column.name!r} has a category that training did not see, "
+                    f"such as {example}."
+                )
+        if len(warnings) > _MOST_WARNINGS:
+            n_more = len(warnings) - _MOST_WARNINGS + 1
+            warnings[-n_more:] = [f"{n_more} more columns have categories unseen in training."]
+        return warnings
+
+
+def _rebuilt(schema: Schema, adapts: bool) -> Encoder:
+    return Encoder(schema, adapts=adapts)
+
+
+def _keeps_numbers(reader: Reader) -> bool:
+    return isinstance(reader, NumberReader) and not reader.sentinels
+
+
+def _bad_cell(reader: Reader, cells: Cells, row_idx: int, table: Table | None) -> InputError:
+    column, cell = reader.column, plain(cells[row_idx])
+    expected, advice = reader.expected, reader.advice(cell)
+    if not column.refuses_missing:
+        expected += " or an empty cell" if table and table.separator else " or null"
+    elif isnan(reader_of(replace(column, refuses_missing=False)).read(cell)):
+        advice = "This model was fitted with no way to handle a missing value here."
+    if not advice and table and table.row_numbers is not None:
+        advice = "Correct it, or name it with --missing if it means that the value is unknown."
+    return _refusal(table, row_idx, column.name, expected, cell, advice)
+
+
+def _refusal(
+    table: Table | None, row_idx: int, name: str, expected: str, cell: Any, advice: str = ""
+) -> InputError:
+    row = table.row_number(row_idx) if table else row_idx
+    message = f"Row {row}, column {name!r}: expected {expected}, got {_brief(plain(cell))}."
+    return InputError(f"{message} {advice}".strip(), "invalid_value")
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, int) and abs(value) > LARGEST:
+        return "a whole number of 39 digits or more"
+    return "null" if value is None else reprlib.repr(value)

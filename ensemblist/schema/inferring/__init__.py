@@ -1,0 +1,1 @@
+"""Working out, from a training table, what each column holds and whether it is of use."""

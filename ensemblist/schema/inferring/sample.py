@@ -1,0 +1,95 @@
+"""A first look at a column, from cells spread over its length."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ensemblist.schema.columns import ColumnType
+from ensemblist.schema.values.cells import MISSING_VALUES, TRUTHS, key_of
+from ensemblist.schema.values.dates import is_date, parse_date
+from ensemblist.schema.values.numbers import decimal_votes, is_number, parse_number
+from ensemblist.tables.options import DecimalMark
+
+_N_CELLS = 400
+# Past 15 digits, a float no longer tells one code from the next.
+_CODE = r"^\s*(?:0\d+|\d{16,})\s*$"
+
+
+class Sample:
+    def __init__(self, series: pl.Series, stated_gaps: list[str]) -> None:
+        self.series = series
+        self.stated_gaps = stated_gaps
+
+    @cached_property
+    def texts(self) -> Counter[str]:
+        """The sampled strings that are not gaps. A column of another dtype has none."""
+        if self.series.dtype != pl.String:
+            return Counter()
+        cells = self.series.drop_nulls()
+        texts = self._filled(cells)
+        # Where nearly all cells are gaps, the sample would miss the rest.
+        is_thin = texts.total() < _N_CELLS // 10 < len(cells)
+        return self._filled(cells.unique(maintain_order=True)) if is_thin else texts
+
+    @cached_property
+    def likely_type(self) -> ColumnType:
+        """Number or date if that is worth trying on the whole column, and otherwise category."""
+        dtype = self.series.dtype
+        if dtype != pl.String:
+            return "number" if dtype.is_numeric() else "date" if dtype.is_temporal() else "category"
+        n_truths = sum(n for text, n in self.texts.items() if key_of(text) in TRUTHS)
+        if n_truths == self.texts.total() and not all(map(is_number, self.texts)):
+            return "category"
+        half = len(self.texts) / 2
+        if sum(map(is_number, self.texts)) >= half or self._rows_that_are_numbers() > 0.5:
+            return "category" if self._holds_codes() else "number"
+        return "date" if sum(map(is_date, self.texts)) >= half else "category"
+
+    @cached_property
+    def decimal_votes(self) -> Counter[DecimalMark | None]:
+        return decimal_votes(self.texts)
+
+    @cached_property
+    def decimal(self) -> DecimalMark | None:
+        """The decimal mark, if the column itself shows it."""
+        n_points, n_commas = self.decimal_votes["."], self.decimal_votes[","]
+        # One stray 1,5 among hundreds like 1.234 is damage, not proof of thousands.
+        if max(n_points, n_commas) <= min(2, self.decimal_votes[None] // 20):
+            return None
+        return "," if n_commas > n_points else "."
+
+    @cached_property
+    def is_time_only(self) -> bool:
+        if self.series.dtype == pl.Time:
+            return True
+        n_times = sum(parse_date(text, "time_only") is not None for text in self.texts)
+        return n_times > sum(parse_date(text, "day_first") is not None for text in self.texts)
+
+    def unit(self, decimal: DecimalMark) -> str:
+        """What follows nearly all the numbers. Among bare numbers, `5k` is no unit but damage."""
+        numbers = filter(None, (parse_number(text, decimal) for text in self.texts))
+        units = Counter(number.unit for number in numbers if number.value or number.unit)
+        unit, count = units.most_common(1)[0] if units else ("", 0)
+        return unit if count >= 0.8 * units.total() else ""
+
+    def _filled(self, cells: pl.Series) -> Counter[str]:
+        if len(cells) > _N_CELLS:
+            # At random, because a fixed stride can fall in step with a pattern in the rows.
+            cells = cells.gather(np.random.default_rng(0).choice(len(cells), _N_CELLS, False))
+        gaps = MISSING_VALUES.union(map(key_of, self.stated_gaps))
+        counts = Counter(cells.to_list())
+        return Counter({text: n for text, n in counts.items() if key_of(text) not in gaps})
+
+    def _rows_that_are_numbers(self) -> float:
+        return sum(n for text, n in self.texts.items() if is_number(text)) / self.texts.total()
+
+    def _holds_codes(self) -> bool:
+        digits = [text.strip() for text in self.texts if text.strip().isdigit()]
+        if not digits or len(digits) < 0.9 * len(self.texts):
+            return False
+        if len(set(map(len, digits))) == 1 and len(digits[0]) > 1:
+            return bool(self.series.str.contains(_CODE).any())
+        return sum(bool(re.match(_CODE, text)) for text in digits) > 0.02 * len(digits)

@@ -1,0 +1,82 @@
+"""Reading a polars series: polars takes the plain cells, and the rules see each other one once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemblist.arrays import Floats, Integers
+from ensemblist.schema.readers import DateReader, NumberReader, Reader
+
+_ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d?%H:%M", 19: "%Y-%m-%d?%H:%M:%S"}
+_FEW_CELLS = 200
+
+
+class Distinct:
+    """A series' distinct cells, and for each row the position of its own among them."""
+
+    def __init__(self, series: pl.Series) -> None:
+        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
+            self.cells: list[Any] = [*series.to_list(), None]
+            self.positions = np.arange(len(series))
+            return
+        if series.dtype in (pl.Categorical, pl.Enum):
+            series = series.cast(pl.String)
+        unique = series.unique().drop_nulls()
+        if series.dtype == pl.String:
+            positions = series.cast(pl.Enum(unique)).to_physical().cast(pl.UInt32)
+        else:
+            positions = series.replace_strict(unique, pl.int_range(len(unique), eager=True))
+        self.cells = [*unique.to_list(), None]
+        self.positions = positions.cast(pl.UInt32).fill_null(len(unique)).to_numpy()
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.positions, minlength=len(self.cells))
+
+    def read(self, reader: Reader) -> Floats:
+        return np.fromiter(map(reader.read, self.cells), np.float64).take(self.positions)
+
+
+def read_series(reader: Reader, series: pl.Series) -> Floats:
+    if isinstance(reader, NumberReader) and series.dtype.is_numeric():
+        return reader.screen(series.cast(pl.Float64).to_numpy())
+    if len(series) <= _FEW_CELLS and series.dtype == pl.String and reader.column.type != "number":
+        return np.fromiter(map(reader.__getitem__, series.to_list()), np.float64)
+    if isinstance(reader, NumberReader) and series.dtype == pl.String:
+        quick = _plain_numbers(series, reader.column.decimal)
+        values = reader.screen(quick.to_numpy())
+    elif isinstance(reader, DateReader) and not (reader.is_time_only or reader.own_gaps):
+        quick = _plain_dates(series).dt.epoch("us")
+        values = quick.to_numpy() / 1e6
+    else:
+        return Distinct(series).read(reader)
+    if quick.null_count() > (0 if reader.column.refuses_missing else series.null_count()):
+        is_left = quick.is_null()
+        values = values.copy()
+        values[is_left.to_numpy()] = Distinct(series.filter(is_left)).read(reader)
+    return values
+
+
+def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
+    if decimal == ",":
+        # A point may group thousands, so such cells are spoiled here and left to the rules.
+        texts = texts.str.replace_many([".", ","], ["?", "."])
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > len(texts) // 2:
+        return texts.str.strip_chars().cast(pl.Float64, strict=False)
+    return numbers
+
+
+def _plain_dates(series: pl.Series) -> pl.Series:
+    if series.dtype in (pl.Date, pl.Datetime):
+        return series
+    first = series.drop_nulls().first() if series.dtype == pl.String else None
+    if isinstance(first, str) and first[4:5] == "-" and len(first) in _ISO_FORMATS:
+        form = _ISO_FORMATS[len(first)].replace("?", "T" if "T" in first else " ")
+        # polars would take 24-01-31 for the year 24.
+        is_whole = series.str.len_bytes() == len(first)
+        texts = series if is_whole.all() else series.set(~is_whole.fill_null(True), None)
+        return texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    return pl.repeat(None, len(series), dtype=pl.Datetime, eager=True)

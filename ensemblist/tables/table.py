@@ -1,0 +1,33 @@
+"""A table as it was found: named columns whose cells have not been interpreted yet."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ensemblist.arrays import Integers
+from ensemblist.tables.names import find_name
+from ensemblist.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: "pl.DataFrame"
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or assumed on the way, in sentences for the user."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    separator: str | None = None
+    """Set for delimited text, where every cell is a string just as the file has it."""
+    row_numbers: Integers | None = None
+    """Each row's number in its file, as a spreadsheet shows it. A frame's rows count from 0."""
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def column(self, name: str) -> "pl.Series":
+        """The column that a user means by `name`, whatever its padding or letter case."""
+        return self.frame.get_column(find_name(name, self.frame.columns))
+
+    def row_number(self, row_idx: int) -> int:
+        return row_idx if self.row_numbers is None else int(self.row_numbers[row_idx])
