@@ -1,7 +1,7 @@
 """The sums that metrics are computed from.
 
 A tally adds up over rows, and its first axis is the bucket that the rows fell in. With one bucket
-it gives a metric's value; with many, a bootstrap is one matrix product, however many rows there are.
+it gives a metric's value; with many, a bootstrap is one matrix product, however many the rows.
 """
 
 from dataclasses import dataclass

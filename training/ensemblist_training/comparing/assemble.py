@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any, Literal
 
+from ensemblist.explain.background import make_background
 from ensemblist.graph.merge import merge
 from ensemblist.graph.node import Output
+from ensemblist.intervals import calibrate
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.registry.manifest import Baseline, DataRecord, Manifest
 from ensemblist.schema.columns import Schema
@@ -98,7 +100,11 @@ def assemble_version(
         ),
         error_overlap=contest.validation.error_overlap([it.validation.answer for it in entrants]),
     )
-    return Version(manifest, outputs)
+    matrices = [rows.matrix for rows in (validation, training, test) if rows]
+    attachments = make_background(schema, matrices, validation.target, seed)
+    for it in entrants:
+        attachments |= calibrate(it.contender.name, target, validation.target, it.validation.answer)
+    return Version(manifest, outputs, attachments)
 
 
 def _library_versions() -> dict[str, str]:
