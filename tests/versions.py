@@ -163,3 +163,12 @@ def make_rows(task="binary", n=20, seed=0, with_target=False):
         for idx, row in enumerate(rows):
             row[target.name] = values[idx % len(values)]
     return rows
+
+
+def damage(path):
+    """Flip one bit in the middle of a file. Returns what it held."""
+    whole = path.read_bytes()
+    content = bytearray(whole)
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    return whole

@@ -14,7 +14,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Return to what was live before. Repeat it to go further back."""
-    from ensemblist.registry.compatibility import breaking_changes
+    from ensemblist.registry.compatibility import Terms, breaking_changes
 
     store = open_registry(registry)
     left = store.live(name)
@@ -22,6 +22,6 @@ def command(
     print_state(name, state, as_json)
     # The version that was left may be damaged: that is one reason to roll back.
     with suppress(EnsemblistError):
-        old, new = (store.manifest(name, choice.version).schema for choice in (left, state))
+        old, new = (Terms.of(store.manifest(name, it.version), it.model) for it in (left, state))
         if changes := breaking_changes(old, new):
             remarks.print(f"Callers written for version {left.version} may break: {changes}.")

@@ -41,17 +41,16 @@ def replay(version: Version) -> None:
             and np.allclose(answers, expected, rtol=0, atol=_TOLERANCE * scale, equal_nan=True),
             f"model {name!r} to answer its probe rows as it did when it was published",
         )
-        if version.outputs[name].labels is not None:
-            n_classes = len(version.manifest.schema.target.classes)
-            require(np.isin(answers[:, -1], range(n_classes)).all(), f"classes from {name!r}")
 
 
 def _answers(version: Version, rows: Matrix) -> dict[str, Matrix]:
     """Each model's scores, then its labels if it has its own, in the manifest's order."""
     outputs = {record.name: version.outputs[record.name] for record in version.manifest.models}
     ends = [node for output in outputs.values() for node in output.nodes]
-    with np.errstate(all="ignore"):
-        values = dict(zip(ends, Plan(ends).run(rows), strict=True))
+    values = dict(zip(ends, Plan(ends).run(rows), strict=True))
+    classes = range(len(version.manifest.schema.target.classes))
+    for name, (_, labels) in outputs.items():
+        require(labels is None or np.isin(values[labels], classes).all(), f"classes from {name!r}")
     return {name: np.hstack([values[n] for n in output.nodes]) for name, output in outputs.items()}
 
 
@@ -63,7 +62,7 @@ def _make_up_rows(version: Version) -> Matrix:
     rows = np.empty((N_ROWS, schema.width))
     for column, slots in zip(schema.columns, schema.slots().values(), strict=True):
         rows[:, slots] = _make_up_cells(column, typical[slots], random)
-        if column.type != "text" and not column.refuses_missing:
+        if column.type != "text":
             rows[random.random(N_ROWS) < _MISSING_SHARE, slots.start] = np.nan
     return rows
 

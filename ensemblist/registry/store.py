@@ -12,11 +12,11 @@ import msgspec
 from ensemblist.errors import InputError, NotFoundError, RegistryError, suggest
 from ensemblist.registry import disk, probes
 from ensemblist.registry import format as files
-from ensemblist.registry.compatibility import refuse_breaking
+from ensemblist.registry.compatibility import Terms, refuse_breaking
+from ensemblist.registry.consistency import check_graph, check_manifest
 from ensemblist.registry.live import LIVE, Choice, LiveState, Trial, TrialKind
 from ensemblist.registry.manifest import Manifest
 from ensemblist.registry.names import check_name, is_name
-from ensemblist.schema.columns import Schema
 from ensemblist.version import Version
 
 _NUMBER = re.compile(r"[1-9][0-9]{0,8}")
@@ -100,7 +100,11 @@ class Registry:
         If `promote` is refused, the version stays published.
         """
         home = self.path / check_name(predictor)
-        version = probes.with_probes(version)
+        # Nothing is published that could not be loaded.
+        with files.reading("The new version", "It was not published."):
+            check_manifest(version.manifest)
+            check_graph(version.manifest, version.outputs)
+            version = probes.with_probes(version)
         content = files.to_files(version)
         with disk.changing(self.path) as aside:
             state = self.live(predictor) if (home / LIVE).exists() else None
@@ -109,7 +113,6 @@ class Registry:
             staged = aside / predictor
             disk.write_files(staged / str(number), content)
             disk.write_files(staged, {LIVE: state.to_json()})
-            # Nothing is published that could not be loaded.
             files.read_version(staged / str(number))
             if home.exists():
                 disk.move(staged / str(number), home / str(number))
@@ -134,7 +137,7 @@ class Registry:
         instead_of: Choice | None = None,
     ) -> LiveState:
         """Make a version live; with `instead_of`, only if that is still what is live."""
-        choice, schema = self._vet(predictor, Choice(version=number, model=model))
+        choice, terms = self._vet(predictor, Choice(version=number, model=model))
 
         def change(state: LiveState) -> LiveState:
             if instead_of and state.choice != instead_of:
@@ -143,8 +146,8 @@ class Registry:
                     f"Compare again before promoting version {number}.",
                     "live_changed",
                 )
-            if not allow_breaking and (old := self._callers_schema(predictor, state)):
-                refuse_breaking(old, schema, "promote", predictor, number)
+            if not allow_breaking and (old := self._callers_terms(predictor, state)):
+                refuse_breaking(old, terms, "promote", predictor, number)
             return state.promoted(choice)
 
         return self._change(predictor, change, LiveState(version=number, model=choice.model))
@@ -172,32 +175,32 @@ class Registry:
             return self._change(predictor, lambda state: state.with_trial(kind, None))
         if not 0 < trial.share <= 1:
             raise InputError(f"A share is above 0 and at most 1, such as 0.1; got {trial.share}.")
-        choice, schema = self._vet(predictor, trial)
+        choice, terms = self._vet(predictor, trial)
         vetted = msgspec.structs.replace(trial, model=choice.model)
 
         def change(state: LiveState) -> LiveState:
             if choice == state.choice:
                 raise InputError(f"{predictor!r} has {choice} live. Put another on trial.")
             # No caller sees a shadow's answers.
-            old = self._callers_schema(predictor, state)
+            old = self._callers_terms(predictor, state)
             if kind == "canary" and old and not allow_breaking:
-                refuse_breaking(old, schema, kind, predictor, choice.version)
+                refuse_breaking(old, terms, kind, predictor, choice.version)
             return state.with_trial(kind, vetted)
 
         return self._change(predictor, change)
 
-    def _vet(self, predictor: str, choice: Choice) -> tuple[Choice, Schema]:
-        """Prove that a choice can answer; give it in its one spelling, with its schema."""
+    def _vet(self, predictor: str, choice: Choice) -> tuple[Choice, Terms]:
+        """Prove that a choice can answer; give it in its one spelling, with its terms."""
         version = self.load_verified(predictor, choice.version)
         name = version.model(choice.model).name
         model = None if name == version.manifest.champion else name
-        return Choice(version=choice.version, model=model), version.manifest.schema
+        return Choice(version=choice.version, model=model), Terms.of(version.manifest, name)
 
-    def _callers_schema(self, predictor: str, state: LiveState) -> Schema | None:
-        """What today's callers send: the live version's, or that of the last one not damaged."""
+    def _callers_terms(self, predictor: str, state: LiveState) -> Terms | None:
+        """What today's callers rely on: the live model's, or those of the last sound version."""
         for served in (state, *reversed(state.previous)):
             with suppress(NotFoundError, RegistryError):
-                return self.manifest(predictor, served.version).schema
+                return Terms.of(self.manifest(predictor, served.version), served.model)
         return None
 
     def _change(

@@ -26,15 +26,13 @@ class Shelf:
         """What is broken now."""
         self._followers: dict[str, Follower] = {}
         self._cache = VersionCache(self.registry, int(cache_mb * 2**20))
-        self._has_refreshed = False
         self._refreshing = Lock()
         self._stopping = Event()
         self._thread = Thread(target=self._poll, name="registry", daemon=True)
 
     @property
     def ready(self) -> bool:
-        """Every predictor has been tried, and at least one answers."""
-        return self._has_refreshed and bool(self.predictors)
+        return bool(self.predictors)
 
     def serving(self, name: str) -> Serving:
         if serving := self.predictors.get(name):
@@ -42,8 +40,8 @@ class Shelf:
         for failure in self.failures:
             if failure.predictor in (name, ""):
                 raise RegistryError(failure.error, "not_loaded")
-        if not self._has_refreshed or name in self._followers:
-            raise RegistryError("The service is still loading. Try again shortly.", "not_loaded")
+        if name in self._followers:
+            raise RegistryError(f"{name!r} is being loaded. Try again shortly.", "not_loaded")
         raise NotFoundError(
             f"There is no predictor {name[:200]!r}. {suggest(name, self.predictors)}",
             "unknown_predictor",
@@ -63,7 +61,7 @@ class Shelf:
         raise type(outcome)(str(outcome), outcome.code)
 
     def start(self) -> None:
-        """Load and poll in the background."""
+        """Keep refreshing in the background."""
         self._thread.start()
 
     def stop(self) -> None:
@@ -72,12 +70,11 @@ class Shelf:
             self._thread.join()
 
     def _poll(self) -> None:
-        while not self._stopping.is_set():
+        while not self._stopping.wait(POLL_SECONDS):
             try:
                 self.refresh()
             except Exception:
                 logger.exception("Polling the registry failed.")
-            self._stopping.wait(POLL_SECONDS)
 
     def refresh(self) -> None:
         """Catch up with the registry. Blocks while it loads."""
@@ -97,7 +94,6 @@ class Shelf:
                 if isinstance(loaded.outcome, EnsemblistError)
             ]
             self._report(list(dict.fromkeys(failures)))
-            self._has_refreshed = True
 
     def _list_predictors(self) -> list[Failure]:
         """A predictor whose folder is removed is dropped; a registry that vanishes drops none."""

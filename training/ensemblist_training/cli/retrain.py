@@ -1,0 +1,121 @@
+"""`ensemblist retrain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ensemblist.cli.lifecycle import describe_state, open_registry
+from ensemblist.cli.options import (
+    DEFAULT_REGISTRY,
+    AllowBreakingOption,
+    JsonOption,
+    PredictorArgument,
+    PromoteOption,
+    RegistryOption,
+)
+from ensemblist.cli.output import print_json, results
+from ensemblist.errors import InputError, RegistryError
+from ensemblist_training.cli.progress import ShownProgress
+
+if TYPE_CHECKING:
+    from ensemblist.registry.live import Choice
+    from ensemblist.registry.store import Registry
+    from ensemblist.version import Version
+
+EXIT_STATUS = {
+    "published": 0,
+    "promoted": 0,
+    "not_better": 3,
+    "incomparable": 4,
+    "breaking_change": 5,
+}
+
+
+def command(
+    name: PredictorArgument,
+    file: Annotated[str, typer.Argument(help="The new table; - for standard input.")],
+    test: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Test on these rows, and never train on them."),
+    ] = None,
+    validation: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Validate on these rows, likewise.")
+    ] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Instead of the live version's.")
+    ] = None,
+    promote: PromoteOption = False,
+    promote_if_better: Annotated[
+        bool,
+        typer.Option(
+            "--promote-if-better", help="Promote only if it beats the live model on unseen rows."
+        ),
+    ] = False,
+    allow_breaking: AllowBreakingOption = False,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to fit on.")
+    ] = None,
+    registry: RegistryOption = DEFAULT_REGISTRY,
+    as_json: JsonOption = False,
+) -> None:
+    """Repeat the live version's settings on new data, and publish the result.
+
+    Where promotion was asked for and not made, the exit status says why: 3, no better than the live
+    model; 4, the two cannot be compared; 5, it would break today's callers.
+    """
+    if promote and promote_if_better:
+        raise InputError("Give only one of --promote and --promote-if-better.")
+    with ShownProgress() as progress:
+        from ensemblist.cli.leaderboard import print_leaderboard
+        from ensemblist.metrics.comparison import compare
+        from ensemblist_training.api import train_version
+        from ensemblist_training.retraining import judge, repeated_options
+
+        store = open_registry(registry)
+        before = store.live(name).choice
+        live = store.load(name, before.version)
+        options = repeated_options(live, budget)
+        store.check_writable()
+        run = train_version(
+            file, options, validation=validation, test=test, cluster=cluster, progress=progress
+        )
+        version = store.publish(name, run.version)
+
+    outcome, reasons, judgement = "published", [], None
+    if promote_if_better:
+        judgement = judge(run, live, live.model(before.model), has_test_file=test is not None)
+        outcome = "incomparable" if judgement.verdict == "incomparable" else "not_better"
+        reasons.append(judgement.reason)
+    if promote or (judgement and judgement.verdict == "better"):
+        refusal = _promote(store, version, allow_breaking, before if judgement else None)
+        outcome = "breaking_change" if refusal else "promoted"
+        reasons += refusal
+
+    state = store.live(name)
+    if as_json:
+        print_json(
+            {"predictor": name, "version": version.number, "live": state.version}
+            | {"outcome": outcome, "reason": " ".join(reasons), "judgement": judgement}
+            | {"leaderboard": compare([version])}
+        )
+    else:
+        print_leaderboard(version, as_json=False)
+        done = "published and promoted" if outcome == "promoted" else "published, not promoted"
+        ending = f"Version {version.number} is {done}: {describe_state(state)}."
+        results.print("", *reasons, ending, sep="\n", soft_wrap=True)
+    raise typer.Exit(EXIT_STATUS[outcome])
+
+
+def _promote(
+    store: "Registry", version: "Version", allow_breaking: bool, instead_of: "Choice | None"
+) -> list[str]:
+    """Gives the refusal, if it would break today's callers."""
+    try:
+        store.promote(
+            version.predictor, version.number, allow_breaking=allow_breaking, instead_of=instead_of
+        )
+    except RegistryError as error:
+        if error.code != "breaking_change":
+            raise
+        return [str(error)]
+    return []
