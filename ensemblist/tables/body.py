@@ -1,0 +1,103 @@
+"""Keeping only the rows of data: no empty rows, repeated headers, section titles or totals."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from ensemblist.arrays import Integers
+from ensemblist.schema.values.numbers import is_number
+from ensemblist.tables.layout import Layout
+from ensemblist.tables.names import placeholder_name
+
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\b:?.{0,20}", re.I)
+_MOST_FOOTER_ROWS = 10
+
+
+def data_rows(frame: pl.DataFrame, layout: Layout, is_last: bool) -> tuple[Integers, list[str]]:
+    """The positions of the rows to keep, and notes on the others. `is_last` ends the file."""
+    is_blank, is_header = _blank_and_header_rows(frame, layout)
+    is_kept = ~(is_blank | is_header)
+    notes = [f"Skipped {is_blank.sum():,} empty row(s)."] if is_blank.any() else []
+    if is_header.any():
+        notes.append(f"Skipped {is_header.sum():,} repeated header row(s), with any titles.")
+        for idx in np.flatnonzero(is_header).tolist():
+            idx -= 1 + int(idx > 0 and is_blank[idx - 1])
+            if idx >= 0 and frame.width > 1 and len(_filled(frame, idx)) == 1:
+                is_kept[idx] = False
+    kept = np.flatnonzero(is_kept)
+    if is_last and (n_footer := _count_footer_rows(frame, kept)):
+        notes.append(f"Skipped {n_footer} row(s) of totals or notes below the table.")
+        kept = kept[:-n_footer]
+    return kept, notes
+
+
+def without_empty_margins(frame: pl.DataFrame) -> pl.DataFrame:
+    """Drop the columns that have neither a name nor a value."""
+    return frame.drop(
+        column.name
+        for idx, column in enumerate(frame.get_columns())
+        if column.name in ("", placeholder_name(idx)) and len(column) and _is_empty(column).all()
+    )
+
+
+def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    # Each column is only looked at in the rows that those before it leave in doubt.
+    blank = headers = None
+    for idx, column in enumerate(frame.iter_columns()):
+        name = layout.header[idx] if idx < len(layout.header) else ""
+        if blank is None or headers is None:
+            blank, headers = _is_empty(column).arg_true(), _is_name(column, name).arg_true()
+        else:
+            blank = blank.filter(_is_empty(column.gather(blank)))
+            headers = headers.filter(_is_name(column.gather(headers), name))
+        if blank.is_empty() and headers.is_empty():
+            break
+    is_blank, is_header = np.zeros((2, frame.height), np.bool_)
+    if blank is not None and headers is not None:
+        is_blank[blank.to_numpy()] = True
+        is_header[headers.to_numpy()] = True
+    return is_blank, is_header & ~is_blank
+
+
+def _is_empty(column: pl.Series) -> pl.Series:
+    return _is_name(column, "") if column.dtype == pl.String else column.is_null()
+
+
+def _is_name(column: pl.Series, name: str) -> pl.Series:
+    return (column.cast(pl.String).str.strip_chars() == name).fill_null(not name)
+
+
+def _count_footer_rows(frame: pl.DataFrame, kept: Integers) -> int:
+    n_footer = 0
+    for n_from_end in range(1, min(_MOST_FOOTER_ROWS, len(kept) - 1) + 1):
+        idx = int(kept[-n_from_end])
+        cells = _filled(frame, idx)
+        is_note = len(cells) == 1 and frame.width > 1 and _is_note(frame, idx, kept)
+        if not (is_note or _is_total(frame, idx, cells)):
+            break
+        n_footer = n_from_end
+    return n_footer
+
+
+def _is_note(frame: pl.DataFrame, idx: int, kept: Integers) -> bool:
+    """Whether a row with one cell is a remark, rather than data with many gaps."""
+    cell = frame.item(idx, 0)
+    if not isinstance(cell, str) or is_number(cell):
+        return False
+    is_set_apart = kept[-1] - kept[-min(len(kept), _MOST_FOOTER_ROWS)] >= _MOST_FOOTER_ROWS
+    is_remark = cell.startswith(("```", "#", "*", "(", "©")) or ": " in cell
+    return bool(is_remark or (is_set_apart and " " in cell.strip()))
+
+
+def _is_total(frame: pl.DataFrame, idx: int, cells: list[str]) -> bool:
+    if not (_TOTAL.fullmatch(cells[0]) and all(map(is_number, cells[1:]))):
+        return False
+    # "Total" may be an ordinary level, which then comes earlier too.
+    labels = next(column for column in frame if column[idx] is not None and column[idx] != "")
+    return len(cells) > 1 and not _is_name(labels.head(idx), cells[0]).any()
+
+
+def _filled(frame: pl.DataFrame, idx: int) -> list[str]:
+    cells = (str(cell).strip() for cell in frame.row(idx) if cell is not None)
+    return list(filter(None, cells))

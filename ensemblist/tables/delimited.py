@@ -1,0 +1,186 @@
+"""CSV and its relatives. Every cell is read as the string that the file holds."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import chain, islice
+
+import polars as pl
+
+from ensemblist.errors import InputError, LimitError
+from ensemblist.tables.body import data_rows
+from ensemblist.tables.layout import N_HEAD_ROWS, Row, find_layout
+from ensemblist.tables.limits import LONGEST_ROW_BYTES, check_width
+from ensemblist.tables.names import tidy_names
+from ensemblist.tables.options import ReadOptions
+from ensemblist.tables.table import Table
+
+_SPACES = " "
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": _SPACES}
+_HINT_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_END_MARK = "\ufffe"
+_HEAD_BYTES = 1 << 18
+
+# The default of 128 KiB is less than a cell of free text can be.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
+
+
+def read_delimited(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Table]:
+    """A table for each block of UTF-8, with the layout that the first one shows."""
+    blocks = _whole_rows(blocks)
+    block = next(blocks, b"")
+    head = _head_of(block, options.skip_rows or 0)
+    if hint := _HINT_LINE.match(head):
+        head = "\n" + head[hint.end() :]
+    separator = _stated_separator(options) or (hint[1] if hint else _find_separator(head, options))
+    n_head_rows = N_HEAD_ROWS + (options.skip_rows or 0)
+    layout = find_layout(list(islice(_split(head, separator), n_head_rows)), options)
+
+    above = _split(head, separator)
+    for _ in range(layout.n_rows_above):
+        next(above)
+    block = b"".join(block.split(b"\n", above.line_num)[above.line_num :])
+    first_row, notes = layout.n_rows_above + 1, layout.notes
+    for current, is_last in _with_last_marked(chain([block], blocks)):
+        frame = _parse(current, separator, layout.names, first_row)
+        kept, body_notes = data_rows(frame, layout, is_last)
+        rows = frame if len(kept) == frame.height else frame[kept]
+        yield Table(rows, notes + body_notes, options, separator, kept + first_row)
+        first_row, notes = first_row + frame.height, []
+
+
+def read_request(text: bytes, max_rows: int | None) -> Table:
+    """A request's CSV, which has its header first and gets an answer for every row."""
+    header_line, _, body = text.lstrip(b"\n").partition(b"\n")
+    if _HINT_LINE.match(header_line.decode() + "\n"):
+        header_line, _, body = body.partition(b"\n")
+    separator = max(",;\t|", key=re.sub(r'"[^"]*"', "", header_line.decode()).count)
+    check_width(header_line.count(separator.encode()) + 1)
+    header = next(_split(header_line.decode(), separator), None)
+    if not header:
+        raise InputError("The CSV is empty. Send a header row, then the rows.")
+    # Short rows are padded, so a small body could otherwise ask for a vast frame.
+    n_lines = body.count(b"\n")
+    if max_rows is not None and n_lines * len(header) > max(len(body), 100 * max_rows):
+        raise LimitError("Most rows of the CSV have fewer fields than its header. Fill them in.")
+    if len(header) > 1 and (b"\n\n" in body or body.startswith(b"\n")):
+        body = re.sub(rb"\n+", b"\n", body.lstrip(b"\n"))
+    return Table(_parse(body, separator, tidy_names(header), first_row=2), separator=separator)
+
+
+def _stated_separator(options: ReadOptions) -> str | None:
+    if options.separator is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(options.separator, options.separator)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(
+            f"--separator takes one ASCII character, 'tab' or 'space', not {separator!r}."
+        )
+    return separator
+
+
+def _find_separator(head: str, options: ReadOptions) -> str:
+    """The separator that gives the most rows the same number of fields."""
+
+    def evenness(separator: str) -> float:
+        rows = islice(_split(head, separator), options.skip_rows, None)
+        widths = [len(row) for row in islice(filter(any, rows), N_HEAD_ROWS)]
+        common = Counter(width for width in widths if width > 1).most_common(1)
+        return common[0][1] / len(widths) if common else 0.0
+
+    # In a tie the comma loses, since it also stands inside numbers.
+    scores = {separator: evenness(separator) for separator in "\t;|," if separator in head}
+    best = max(scores, key=scores.__getitem__, default=",")
+    is_even = scores.get(best, 0) >= 0.5
+    if (best == "\t" or not is_even) and evenness(_SPACES) > max(scores.get(best, 0), 0.9):
+        return _SPACES
+    return best if is_even or best in head.lstrip().partition("\n")[0] else ","
+
+
+def _head_of(block: bytes, n_skipped: int) -> str:
+    end = 0
+    for n_lines in range(2 * N_HEAD_ROWS + n_skipped):
+        if end >= len(block) or (end > _HEAD_BYTES and n_lines > n_skipped + 4):
+            break
+        start, end = end, block.find(b"\n", end) + 1 or len(block)
+        _check_row_length(end - start)
+    head = block[:end].decode()
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", head[:4096])) > 10:
+        raise InputError("This is not a table in a known format. Save it as CSV, Excel or Parquet.")
+    return head
+
+
+def _whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut the blocks again so that none ends within a row, or within a quoted line break."""
+    rest = b""
+    for block, is_last in _with_last_marked(blocks):
+        block = rest + block
+        end = len(block) if is_last else block.rfind(b"\n") + 1
+        cut, n_quotes = end, 0 if is_last else block.count(b'"', 0, end)
+        while n_quotes % 2 and end - cut < _HEAD_BYTES:
+            start = block.rfind(b"\n", 0, cut - 1) + 1
+            cut, n_quotes = start, n_quotes - block.count(b'"', start, cut)
+        # A quote that is still open so far back is a stray one, as in 5" for inches.
+        cut = end if n_quotes % 2 else cut
+        rest = block[cut:]
+        _check_row_length(len(rest))
+        if cut:
+            yield block[:cut]
+
+
+def _with_last_marked(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+    blocks = iter(blocks)
+    block = next(blocks, None)
+    while block is not None:
+        following = next(blocks, None)
+        yield block, following is None
+        block = following
+
+
+def _check_row_length(n_bytes: int) -> None:
+    if n_bytes > LONGEST_ROW_BYTES:
+        raise LimitError(
+            f"A row is longer than the limit of {LONGEST_ROW_BYTES >> 20} MiB. "
+            "Check that the file is a table, with each row on a line of its own."
+        )
+
+
+def _split(text: str, separator: str) -> "csv._reader":
+    lines: Iterable[str] = StringIO(text)
+    if separator == _SPACES:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _parse(block: bytes, separator: str, names: list[str], first_row: int) -> pl.DataFrame:
+    schema = dict.fromkeys(names, pl.String)
+    if block and separator != _SPACES and f'{separator} "'.encode() not in block[:_HEAD_BYTES]:
+        try:
+            return pl.read_csv(
+                block,
+                has_header=False,
+                separator=separator,
+                schema=schema,
+                missing_columns="insert",
+            )
+        except pl.exceptions.PolarsError:
+            pass  # polars takes only strict CSV, and cannot say which row is at fault.
+    rows = list(_loose_rows(block.decode(), separator, len(names), first_row))
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _loose_rows(text: str, separator: str, width: int, first_row: int) -> Iterator[Row]:
+    # A quote that is never closed swallows this last row, which gives it away.
+    lines = text.removesuffix("\n") + "\n" * bool(text) + _END_MARK
+    for row_number, row in enumerate(_split(lines, separator), first_row):
+        if row == [_END_MARK]:
+            return
+        if any(map(str.strip, row[width:])):
+            raise InputError(
+                f"Row {row_number} has {len(row)} fields, but the header has {width}. Put quotes "
+                f"around cells that hold {separator!r}, or pass --separator or --skip-rows."
+            )
+        yield row[:width] + [""] * (width - len(row))
+    raise InputError(f"Row {row_number} opens a quote that is never closed. Close it or remove it.")

@@ -1,0 +1,157 @@
+"""From a path or standard input to blocks of UTF-8: opening, unpacking and decoding."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+from zipfile import ZipFile, ZipInfo
+
+from ensemblist.errors import InputError, suggest
+from ensemblist.tables.limits import check_unpacked
+
+_UNPACKERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_NOT_TABLES = {".md", ".pdf", ".names", ".html"}
+_STEP_BYTES = 16 << 20
+
+
+@dataclass
+class Source:
+    stream: IO[bytes]
+    """The unpacked bytes."""
+    file: IO[bytes]
+    """What is stored, whose position tells the progress."""
+    size: int
+    is_workbook: bool = False
+
+    def head(self) -> bytes:
+        head = self.stream.read(4096)
+        self.stream.seek(0)
+        return head
+
+    def share_read(self) -> float:
+        return self.file.tell() / max(self.size, 1)
+
+    def read(self, n_bytes: int | None = None) -> bytes:
+        """About that many bytes, ending with a line; or all that are left."""
+        if n_bytes is None:
+            if self.stream is self.file:
+                return self.stream.read()
+            return b"".join(iter(lambda: self.read(_STEP_BYTES), b""))
+        block = self.stream.read(n_bytes) + self.stream.readline(n_bytes)
+        if len(block) % 2 and b"\0" in block[-2:]:
+            block += self.stream.read(1)  # The other half of a line end in UTF-16.
+        if self.stream is not self.file:
+            check_unpacked(self.stream.tell(), self.file.tell())
+        return block
+
+
+@contextmanager
+def open_source(path: str | Path) -> Iterator[Source]:
+    """Open a file, or standard input for `-`. Its first bytes say how it is packed, not its name."""
+    with ExitStack() as stack:
+        file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(_open(Path(path)))
+        if not file.seekable():
+            file = stack.enter_context(_spooled(file))
+        size = file.seek(0, 2)
+        file.seek(0)
+        source = Source(file, file, size)
+        head = source.head()
+        for magic, unpack in _UNPACKERS.items():
+            if head.startswith(magic):
+                source.stream = stack.enter_context(unpack(file))
+        if head.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(ZipFile(file))
+            check_unpacked(sum(member.file_size for member in archive.infolist()), size)
+            source.is_workbook = not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
+            if not source.is_workbook:
+                source.stream = stack.enter_context(archive.open(_only_table(archive)))
+            file.seek(0)
+        source.is_workbook |= head.startswith(b"\xd0\xcf\x11\xe0")
+        yield source
+
+
+def source_of(body: bytes) -> Source:
+    stream = BytesIO(body)
+    return Source(stream, stream, len(body))
+
+
+def utf8_blocks(
+    source: Source, n_bytes: int | None, encoding: str | None, notes: list[str]
+) -> Iterator[bytes]:
+    """The text as UTF-8, with `\\n` for every line end and no byte-order mark."""
+    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+    for block in iter(lambda: source.read(n_bytes), b""):
+        if decoder is None and (b"\0" in block[:2] or not block.isascii()):
+            encoding = _encoding_of(block)
+            decoder = codecs.getincrementaldecoder(encoding)()
+            if not encoding.startswith("utf"):
+                notes.append(f"Read as {encoding}. If letters look wrong, pass --encoding.")
+        if decoder:
+            block = decoder.decode(block).encode().removeprefix(codecs.BOM_UTF8)
+        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def _encoding_of(block: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    if b"\0" in block[:8]:
+        sample = block[:65536]
+    else:  # Only lines with other letters than ASCII's tell anything.
+        sample = b"\n".join([line for line in block.splitlines() if not line.isascii()][:1000])
+    matches = from_bytes(sample, preemptive_behaviour=False)
+    # A few accents fit many code pages equally, so the commonest encodings that fit come first.
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    return next((name for name in ("utf_8", "cp1252", *fitting) if name in fitting), "utf_8")
+
+
+def _open(path: Path) -> IO[bytes]:
+    path = path.expanduser()
+    if path.is_dir():
+        raise InputError(f"{str(path)!r} is a folder. Name the table's file.")
+    if not path.exists():
+        siblings = [other.name for other in path.parent.glob("*")]
+        hint = suggest(path.name, siblings)
+        raise InputError(
+            f"The file {str(path)!r} does not exist. "
+            + (hint if hint.endswith("?") else "Check the path."),
+            "file_not_found",
+        )
+    return path.open("rb")
+
+
+@contextmanager
+def _spooled(pipe: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A pipe cannot be rewound, as Parquet and zip need, so it goes to disk and not to memory."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(pipe, file)
+        yield file
+
+
+def _only_table(archive: ZipFile) -> ZipInfo:
+    def may_be_table(member: ZipInfo) -> bool:
+        path = PurePosixPath(member.filename.lower())
+        is_extra = path.name.startswith((".", "readme", "licen")) or path.suffix in _NOT_TABLES
+        return not (member.is_dir() or is_extra)
+
+    members = list(filter(may_be_table, archive.infolist()))
+    if len(members) != 1:
+        listed = ", ".join(repr(member.filename) for member in members[:10]) or "none"
+        raise InputError(f"A zip file must hold one table, but this has: {listed}. Unpack it.")
+    if members[0].flag_bits & 1:
+        raise InputError("The zip file is locked with a password. Unpack it first.")
+    return members[0]
