@@ -11,6 +11,7 @@ from ensemblist.cli.options import (
     RegistryOption,
     split_commas,
 )
+from ensemblist.cli.reading import with_read_options
 from ensemblist.errors import InputError
 from ensemblist.tables.options import ReadOptions
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ensemblist.version import Version
 
 
+@with_read_options
 def command(
     name: PredictorArgument,
     file: Annotated[
@@ -35,6 +37,8 @@ def command(
     ] = None,
     registry: RegistryOption = DEFAULT_REGISTRY,
     as_json: JsonOption = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Show a predictor's leaderboard or, given a file, score every model on its rows."""
     from ensemblist.cli.leaderboard import print_comparison
@@ -52,7 +56,7 @@ def command(
         loaded,
         champion=live.model if numbers[0] == live.version else None,
         models=split_commas(models),
-        **({} if file is None else _read(file, ReadOptions(), loaded[0], weight, group, as_json)),
+        **({} if file is None else _read(file, reading, loaded[0], weight, group, as_json)),
     )
     if as_json:
         print_json(comparison)

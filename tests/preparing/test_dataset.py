@@ -108,7 +108,7 @@ SHUFFLED = np.random.default_rng(0).permutation(200)[ENTITY]
 def test_an_entity_becomes_the_group_unless_kept(name, column, rest):
     dataset = prepared({name: column, **rest})
     assert features(dataset) == {"a", "b"}
-    assert (dataset.rows.groups.reshape(200, 6).T == dataset.rows.groups[::6]).all()
+    assert (dataset.rows.groups[::6] == dataset.rows.groups.reshape(200, 6).T).all()
     assert len(set(dataset.rows.groups)) == 200
     assert any(repr(name) in note and "--use" in note for note in dataset.notes)
     kept = prepared({name: column, **rest}, use=[name])
