@@ -45,9 +45,6 @@ class Column(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The length of codes with leading zeros, which spreadsheets and JSON numbers drop."""
     is_exact: bool = False
     """Levels differ only by letter case or padding, so cells must match to the letter."""
-    refuses_missing: bool = False
-    """Set where an imported model's original would raise; so is `refuses_unseen`."""
-    refuses_unseen: bool = False
 
     @property
     def n_levels(self) -> int:

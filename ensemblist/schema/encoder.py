@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from math import hypot, isnan
+from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -205,10 +205,7 @@ def _keeps_numbers(reader: Reader) -> bool:
 def _bad_cell(reader: Reader, cells: Cells, row_idx: int, table: Table | None) -> InputError:
     column, cell = reader.column, plain(cells[row_idx])
     expected, advice = reader.expected, reader.advice(cell)
-    if not column.refuses_missing:
-        expected += " or an empty cell" if table and table.separator else " or null"
-    elif isnan(reader_of(replace(column, refuses_missing=False)).read(cell)):
-        advice = "This model was fitted with no way to handle a missing value here."
+    expected += " or an empty cell" if table and table.separator else " or null"
     if not advice and table and table.row_numbers is not None:
         advice = "Correct it, or name it with --missing if it means that the value is unknown."
     return _refusal(table, row_idx, column.name, expected, cell, advice)

@@ -1,5 +1,6 @@
 """From a training table to its schema, its encoded rows, and an account of each column."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -113,18 +114,20 @@ def survey(
         if not reason and name not in {*kept, *stated} and is_index(inferrer.sample(name)):
             reason, stated[name] = "an unnamed index", "category"
         reading = _read(inferrer, name, stated.get(name), reason)
-        values = reading.values
-        filled = values[~is_gap] if (is_gap := np.isnan(values)).any() else values
         if name == target:
             found.target = infer_target(reading, task, positive_class, table.separator is not None)
             found.notes += found.target.notes
         elif not reason:
-            reason = _add_feature(found, reading, filled, name in kept)
-        summary = summarise(table, reading, filled, reason)
+            reading = _with_words(reading)
+            reason = None if name in kept and reading.column.width else why_useless(reading)
+        if not reason:
+            found.columns.append(_finished(reading))
+            found.parts.append(_cells_of(reading))
+        summary = summarise(table, reading, reason)
         found.summaries.append(summary)
         if reason in (None, _TARGET):
             found.notes += [damage_note(summary)] if summary.damaged else []
-            sentinels[likely_sentinel(summary, filled)] += 1
+            sentinels[likely_sentinel(summary, reading.filled)] += 1
     found.notes += [
         f"{value} is frequent and far from all other values in {count} column(s). "
         f"If it means missing, pass --missing={value}."
@@ -133,6 +136,12 @@ def survey(
     ]
     found.notes += _left_out_notes(found.summaries)
     return found
+
+
+def column_of(table: Table, name: str, column_type: ColumnType | None = None) -> Column:
+    """One column as a schema would hold it, whether or not it is of use."""
+    reading = _with_words(ColumnInferrer(table).read(table.column(name).name, column_type))
+    return _finished(reading)
 
 
 def numbers_of(table: Table, name: str) -> Floats:
@@ -174,25 +183,29 @@ def _read(
     return reading
 
 
-def _add_feature(found: Survey, reading: Reading, filled: Floats, is_kept: bool) -> str | None:
-    """Add the column to those in use, or else give the reason against it."""
-    column = reading.column
-    if column.type == "text":
-        column = replace(column, words=common_words(reading.series))
-    reason = why_useless(reading._replace(column=column), filled)
-    if reason and not (is_kept and column.width):
-        return reason
-    is_flag = column.type == "number" and bool(np.isin(filled[:1000], (0, 1)).all())
-    column = replace(
+def _with_words(reading: Reading) -> Reading:
+    if reading.column.type != "text":
+        return reading
+    return dataclasses.replace(
+        reading, column=replace(reading.column, words=common_words(reading.series))
+    )
+
+
+def _finished(reading: Reading) -> Column:
+    column, filled = reading.column, reading.filled
+    may_be_flag = column.type == "number" and len(filled) and filled[0] in (0, 1)
+    return replace(
         column,
         example=example_of(column, filled),
-        is_flag=is_flag and bool(np.isin(filled, (0, 1)).all()),
+        is_flag=bool(may_be_flag and ((filled == 0) | (filled == 1)).all()),
         missing=column.missing + _habitual_gaps(reading),
     )
-    found.columns.append(column)
-    is_text = column.type == "text"
-    found.parts.append(read_words(TextReader(column), reading.series) if is_text else reading.values)
-    return None
+
+
+def _cells_of(reading: Reading) -> NDArray[Any]:
+    if reading.column.type == "text":
+        return read_words(TextReader(reading.column), reading.series)
+    return reading.values
 
 
 def _habitual_gaps(reading: Reading) -> list[str]:

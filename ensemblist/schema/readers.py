@@ -45,7 +45,6 @@ class Reader(dict[Any, float]):
 
     def __init__(self, column: Column) -> None:
         self.column = column
-        self.gap = BAD if column.refuses_missing else nan
         self.own_gaps = frozenset(map(key_of, column.missing))
 
     def __missing__(self, cell: Any) -> float:
@@ -58,14 +57,14 @@ class Reader(dict[Any, float]):
 
     def read(self, cell: Any) -> float:
         if (cell := plain(cell)) is None:
-            return self.gap
+            return nan
         if not isinstance(cell, _SCALARS) or (isinstance(cell, int) and abs(cell) > LARGEST):
             return BAD
         if self.own_gaps and key_of(cell) in self.own_gaps:
-            return self.gap
+            return nan
         if (value := self._value(cell)) is not None:
             return value
-        return self.gap if key_of(cell) in self.gaps else self._unknown(cell)
+        return nan if key_of(cell) in self.gaps else self._unknown(cell)
 
     def advice(self, cell: Any) -> str:
         """A sentence on how to mend a bad cell, where what was expected does not say it all."""
@@ -93,7 +92,7 @@ class NumberReader(Reader):
         """`read` for a whole array, which is left unchanged."""
         if self.sentinels:
             numbers = np.where(np.isin(numbers, self.sentinels), nan, numbers)
-        is_bad = ~(abs(numbers) <= LARGEST) if self.gap == BAD else abs(numbers) > LARGEST
+        is_bad = abs(numbers) > LARGEST
         return np.where(is_bad, BAD, numbers) if is_bad.any() else numbers
 
     def advice(self, cell: Any) -> str:
@@ -115,7 +114,7 @@ class NumberReader(Reader):
         elif type(cell) not in (int, float) and not (self.column.is_flag and type(cell) is bool):
             return None
         if cell in self.sentinels:
-            return self.gap
+            return nan
         return float(cell) if abs(cell) <= LARGEST else BAD
 
 
@@ -164,10 +163,6 @@ class CategoryReader(Reader):
             hashed: code for code, hashed in enumerate(column.rare_levels, len(column.levels))
         }
 
-    def advice(self, cell: Any) -> str:
-        is_unseen = self.column.refuses_unseen and isinstance(cell, _SCALARS)
-        return "The model refuses labels that it was not fitted on." * is_unseen
-
     def _value(self, cell: Any) -> float | None:
         key = self._key_of(cell)
         code = self._code(key)
@@ -181,7 +176,7 @@ class CategoryReader(Reader):
         return self._rare_codes.get(hash_of(key))
 
     def _unknown(self, cell: Any) -> float:
-        return BAD if self.column.refuses_unseen or cell in (inf, -inf) else UNSEEN
+        return BAD if cell in (inf, -inf) else UNSEEN
 
     def _is_worth_remembering(self, cell: Any) -> bool:
         # 0 and 1 are left out, because a dictionary takes them for False and True.

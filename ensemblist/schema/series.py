@@ -52,7 +52,7 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
         values = quick.to_numpy() / 1e6
     else:
         return Distinct(series).read(reader)
-    if quick.null_count() > (0 if reader.column.refuses_missing else series.null_count()):
+    if quick.null_count() > series.null_count():
         is_left = quick.is_null()
         values = values.copy()
         values[is_left.to_numpy()] = Distinct(series.filter(is_left)).read(reader)

@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 
 from ensemblist.errors import InputError, LimitError
+from ensemblist.tables.arrow import read_arrow_stream
 from ensemblist.tables.body import without_empty_margins
 from ensemblist.tables.delimited import read_delimited, read_request
 from ensemblist.tables.frames import to_polars
@@ -50,14 +51,23 @@ def read_batches(path: str | os.PathLike[str], options: ReadOptions) -> Iterator
     return _read(os.fspath(path), options, in_batches=True)
 
 
+def slices(batch: Batch, n_rows: int) -> Iterator[Batch]:
+    """The batch in parts of at most so many rows."""
+    table = batch.table
+    assert table.row_numbers is not None
+    for start in range(0, max(1, len(table)), n_rows):
+        rows = slice(start, start + n_rows)
+        part = replace(table, frame=table.frame[rows], row_numbers=table.row_numbers[rows])
+        yield Batch(part, batch.share_read)
+
+
 def read_bytes(body: bytes, form: Literal["csv", "arrow"], max_rows: int | None = None) -> Table:
     """Read a request's body. With `max_rows`, one that would take far more memory is refused."""
     with _faults_explained(f"The {'CSV' if form == 'csv' else 'Arrow'} body"):
         if form == "csv":
             table = read_request(b"".join(utf8_blocks(source_of(body), None, None, [])), max_rows)
         else:
-            read = pl.read_ipc if body.startswith(b"ARROW1") else pl.read_ipc_stream
-            table = Table(read(body))
+            table = Table(read_arrow_stream(body, max_rows))
     if max_rows is not None and len(table) > max_rows:
         raise LimitError(f"The body has {len(table):,} rows, and the limit is {max_rows:,}.")
     return table
@@ -71,7 +81,7 @@ def _read(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Batch]:
         if source.is_workbook or head.startswith(b"PK\x03\x04"):
             from ensemblist.tables.workbooks import read_workbook
 
-            yield from _sliced(read_workbook(source.read(), options), in_batches)
+            yield Batch(read_workbook(source.read(), options), 1.0)
         elif head.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")):
             yield from _read_binary(source, head, options, in_batches)
         else:
@@ -104,7 +114,7 @@ def _read_binary(
     else:
         lazy = pl.read_ipc_stream(content).lazy()
     n_rows = max(1, lazy.select(pl.len()).collect().item())
-    step = _rows_in_batch(len(lazy.collect_schema())) if in_batches else n_rows
+    step = _BATCH_CELLS // max(10, len(lazy.collect_schema())) + 1 if in_batches else n_rows
     frames = (to_polars(lazy.slice(start, step)) for start in range(0, n_rows, step))
     for n_batches, table in enumerate(_numbered(frames, options), start=1):
         yield Batch(table, min(1.0, n_batches * step / n_rows))
@@ -115,20 +125,6 @@ def _numbered(frames: Iterable[pl.DataFrame], options: ReadOptions) -> Iterator[
     for frame in frames:
         yield Table(frame, options=options, row_numbers=np.arange(frame.height) + first_row)
         first_row += frame.height
-
-
-def _sliced(table: Table, in_batches: bool) -> Iterator[Batch]:
-    n_rows = max(1, len(table))
-    step = _rows_in_batch(table.frame.width) if in_batches else n_rows
-    assert table.row_numbers is not None
-    for start in range(0, n_rows, step):
-        rows = slice(start, start + step)
-        part = replace(table, frame=table.frame[rows], row_numbers=table.row_numbers[rows])
-        yield Batch(part, min(1.0, rows.stop / n_rows))
-
-
-def _rows_in_batch(width: int) -> int:
-    return max(100, _BATCH_CELLS // max(width, 10))
 
 
 def _check_encoding(encoding: str | None) -> None:

@@ -1,8 +1,8 @@
 """What one column holds: its type, its conventions, and its cells as numbers."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,13 +25,19 @@ _MOST_DAMAGED_SHARE = 0.1
 _FEW_VALUES = 10
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reading:
     column: Column
     series: pl.Series
     values: Floats
     """NaN for gaps and damaged cells. Text is 0, since its words are chosen only if it is used."""
     damaged: Integers
     """The rows whose cells do not fit the type."""
+
+    @cached_property
+    def filled(self) -> Floats:
+        is_gap = np.isnan(self.values)
+        return self.values[~is_gap] if is_gap.any() else self.values
 
 
 class AmbiguityError(InputError):
@@ -148,7 +154,7 @@ def _fits(reading: Reading) -> bool:
     """Whether the cells that are not of the type are damage, rather than a sign of categories."""
     if not (n_damaged := len(reading.damaged)):
         return True
-    good = reading.values[~np.isnan(reading.values)]
+    good = reading.filled
     n_filled, n_values = len(good) + n_damaged, len(np.unique(good))
     repeats = reading.series.gather(reading.damaged).unique_counts().to_numpy()
     # Beside 0, 1 and 2, a frequent "3+" is one more level.

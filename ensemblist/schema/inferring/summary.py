@@ -31,8 +31,8 @@ class ColumnSummary(msgspec.Struct, frozen=True, kw_only=True):
     """The first few."""
 
 
-def summarise(table: Table, reading: Reading, filled: Floats, reason: str | None) -> ColumnSummary:
-    column = reading.column
+def summarise(table: Table, reading: Reading, reason: str | None) -> ColumnSummary:
+    column, filled = reading.column, reading.filled
     ends: list[float | str | None] = [None, None]
     if len(filled) and column.type == "number":
         ends = [float(filled.min()), float(filled.max())]

@@ -32,8 +32,8 @@ def infer_target(
     reading: Reading, task: Task | None, positive_class: Label | None, is_from_text: bool
 ) -> InferredTarget:
     column, values = reading.column, reading.values
-    name, is_filled = column.name, ~np.isnan(reading.values)
-    distinct, counts = np.unique(values[is_filled], return_counts=True)
+    name = column.name
+    distinct, counts = np.unique(reading.filled, return_counts=True)
     _check_variety(reading, len(distinct))
     notes = []
     if task is None and column.type == "number" and len(distinct) > 2:

@@ -26,9 +26,8 @@ def is_index(sample: Sample) -> bool:
     return bool(_INDEX_NAME.fullmatch(sample.series.name)) and sample.likely_type != "date"
 
 
-def why_useless(reading: Reading, filled: Floats) -> str | None:
-    """`filled` is the column's values without its gaps."""
-    column = reading.column
+def why_useless(reading: Reading) -> str | None:
+    column, filled = reading.column, reading.filled
     if not len(filled):
         return "empty"
     if column.type == "text":

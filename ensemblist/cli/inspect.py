@@ -1,0 +1,110 @@
+"""`ensemblist inspect`: how a file is read, before any training."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Column, Table
+
+from ensemblist.cli.options import JsonOption, split_commas
+from ensemblist.cli.output import print_json, remarks, results
+from ensemblist.cli.reading import FileArgument, TypeOption, parse_types, with_read_options
+from ensemblist.schema.columns import Target, Task
+from ensemblist.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ensemblist.schema.inferring.summary import ColumnSummary
+
+_MOST_NAMES_LISTED = 8
+
+
+@with_read_options
+def command(
+    file: FileArgument,
+    *,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict.")] = None,
+    task: Annotated[Task | None, typer.Option(help="Inferred if not given.")] = None,
+    ignore: Annotated[str | None, typer.Option(metavar="A,B", help="Leave these out.")] = None,
+    use: Annotated[str | None, typer.Option(metavar="A,B", help="Keep these in any case.")] = None,
+    types: TypeOption = None,
+    as_json: JsonOption = False,
+    registry: Annotated[str | None, typer.Option(hidden=True)] = None,
+    reading: ReadOptions,
+) -> None:
+    """Show how each column of a file is read, and whether training would use it."""
+    from ensemblist.schema.infer import survey
+    from ensemblist.tables.reading import read_table
+
+    table = read_table(file, reading)
+    found = survey(
+        table,
+        target,
+        task=task,
+        types=parse_types(types),
+        ignore=split_commas(ignore),
+        use=split_commas(use),
+    )
+    goal = found.target.target if found.target else None
+    if as_json:
+        about = goal and {"name": goal.name, "task": goal.task, "classes": goal.classes}
+        print_json(
+            {"rows": len(table), "columns": found.summaries, "target": about, "notes": found.notes}
+        )
+        return
+    results.print(f"{len(table):,} rows, {len(found.summaries):,} columns")
+    results.print(_table_of(found.summaries))
+    for note in ([_describe_target(goal)] if goal else []) + found.notes:
+        results.print(note, soft_wrap=True)
+
+
+def print_summary(summaries: Sequence["ColumnSummary"]) -> None:
+    """The short form: the columns in use by type, with their gaps."""
+    used = [summary for summary in summaries if summary.used]
+    remarks.print(f"Using {len(used):,} of {len(summaries):,} columns:")
+    for column_type, count in Counter(summary.type for summary in used).items():
+        names = [
+            _printable(summary.name) + (f" ({summary.missing:,} missing)" * bool(summary.missing))
+            for summary in used
+            if summary.type == column_type
+        ]
+        more = f" and {count - _MOST_NAMES_LISTED:,} more" * (count > _MOST_NAMES_LISTED)
+        remarks.print(f"  {column_type}: {', '.join(names[:_MOST_NAMES_LISTED])}{more}")
+
+
+def _table_of(summaries: Sequence["ColumnSummary"]) -> Table:
+    table = Table(
+        Column("column", overflow="fold"),
+        Column("type", overflow="fold"),
+        Column("missing", justify="right"),
+        Column("range", overflow="fold"),
+        Column("used", overflow="fold"),
+        box=None,
+    )
+    for summary in summaries:
+        table.add_row(
+            _printable(summary.name) or "(no name)",
+            ", ".join(filter(None, [summary.type, summary.convention])),
+            f"{summary.missing:,}",
+            _describe_range(summary),
+            "yes" if summary.used else f"no: {summary.reason}",
+        )
+    return table
+
+
+def _describe_range(summary: "ColumnSummary") -> str:
+    if summary.levels is not None:
+        return f"{summary.levels:,} levels"
+    ends = [end for end in (summary.min, summary.max) if end is not None]
+    return " to ".join(end if isinstance(end, str) else f"{end:.8g}" for end in ends)
+
+
+def _describe_target(target: Target) -> str:
+    said = f"Target {target.name!r}: {target.task}"
+    if target.task == "binary":
+        return f"{said}, {target.classes}, with {target.classes[target.positive_idx]!r} positive."
+    return f"{said}, {len(target.classes)} classes." if target.classes else f"{said}."
+
+
+def _printable(name: str) -> str:
+    return name if name.isprintable() else repr(name)
