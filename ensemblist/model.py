@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ensemblist.admission import Admission
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.explain.explainer import Explainer, Explanations
@@ -52,34 +53,47 @@ class Model:
         encoder: Encoder,
         attachments: Arrays | None = None,
     ) -> None:
-        self.attachments = attachments or {}
         self.record = record
         self.name = record.name
         self.output = output
         self.encoder = encoder
+        self.attachments = attachments or {}
         self.schema = encoder.schema
         self.classes: list[Label] = self.schema.target.classes
         self._labels = np.array(self.classes)
         self._plan = Plan(output.nodes)
+        limits = record.limits
+        self._admission = Admission(self.name, limits, self.schema) if limits else None
+
+    def admit(self, matrix: Matrix) -> None:
+        """Raise InputError at a row that an imported model's original would refuse."""
+        if self._admission:
+            self._admission.check(matrix)
 
     def answer(self, matrix: Matrix) -> Answer:
         """Answer rows that the schema has already encoded."""
+        self.admit(matrix)
         return decide(self.schema.target, self.record.threshold, *self._plan.run(matrix))
 
     def warm(self) -> None:
         """Load the kernels and pack the trees now, so that no later batch waits for them."""
-        self._plan.warm()
+        row = np.zeros((1, self.schema.width))
+        self._plan.run(row)
+        if self._admission:
+            self._admission.admitted(row)
 
     def predict(self, rows: Any) -> NDArray[Any]:
         """Each row's label, or its value in a regression."""
         predicted = self.answer(self.encoder.encode(rows).matrix).predicted
-        return self._labels.take(predicted.astype(np.int64)) if self.classes else predicted
+        return self._labels[cast(Integers, predicted)] if self.classes else predicted
 
     def predict_proba(self, rows: Any) -> Matrix:
         """Each row's probabilities, with one column for each of `classes`."""
         if not self.classes:
             raise InputError("A regression has no probabilities. Call predict instead.")
-        return self._plan.run(self.encoder.encode(rows).matrix)[0]
+        matrix = self.encoder.encode(rows).matrix
+        self.admit(matrix)
+        return self._plan.run(matrix)[0]
 
     def predict_interval(self, rows: Any, coverage: float = 0.9) -> Matrix:
         """Each row's lower and upper end, between which that share of true values falls."""
@@ -108,6 +122,8 @@ class Lineup:
 
     def answer(self, matrix: Matrix) -> list[tuple[Answer, float]]:
         """Each model's answer, with the seconds that its steps took, shared ones included."""
+        for model in self.models:
+            model.admit(matrix)
         ends, seconds = self._plan.run_timed(matrix)
         values = iter(ends)
         answers = []

@@ -39,6 +39,21 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.jit(**options)(function))
 
 
+def hot(function: Callable[P, R]) -> Callable[P, R]:
+    """A part of a kernel that makes no array, and so need not count references to any.
+
+    Counting is atomic, and each slice or call in a tight loop would pay for it.
+    """
+    options = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+    return cast(Callable[P, R], numba.jit(**options)(function))
+
+
+def unchecked(declared: Callable[P, R]) -> Callable[P, R]:
+    """A kernel without its check of the arguments' types, which is half the cost of a call."""
+    (compiled,) = cast(_Kernel, declared).compile().overloads.values()
+    return cast(Callable[P, R], compiled.entry_point)
+
+
 def warm_up() -> None:
     """Compile, or load from the cache, the kernels of every step and every imported module."""
     from ensemblist.graph.steps import step_types

@@ -71,9 +71,6 @@ class Step(ABC):
     def run(self, *inputs: Any) -> Matrix:
         """Compute the output, given one `Matrix` for each input. The inputs are left unchanged."""
 
-    def warm(self) -> None:  # noqa: B027
-        """Derive now what `run` would derive only once it met a large batch."""
-
     def __call__(self, *inputs: "Node") -> "Node":
         return Node(self, inputs, self.check(*(node.width for node in inputs)))
 

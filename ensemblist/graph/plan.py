@@ -77,12 +77,6 @@ class Plan:
         ]
         return self._run_blocks(matrix, calls, n_threads=1), seconds
 
-    def warm(self) -> None:
-        """Do now whatever the steps leave for their first rows, in batches of any size."""
-        for step in self._steps.values():
-            step.warm()
-        self.run(np.zeros((1, self.input_width)))
-
     def _run_blocks(self, matrix: Matrix, calls: list[Any], n_threads: int) -> list[Matrix]:
         def run_block(block: Matrix) -> list[Matrix]:
             return _QUIET.copy().run(self._run_block, block, calls)

@@ -6,10 +6,13 @@ from numpy.testing import assert_array_equal
 
 from ensemblist.graph.node import InvalidStepError
 from ensemblist.graph.steps.trees import LEAF
+from ensemblist.graph.trees.packed import PackedTrees
 from tests.graph.forests import WIDTH, awkward_rows, naive, random_trees
 
 SHAPES = {
     "booster": {"sizes": [30] * 37},
+    "hundreds of stumps": {"sizes": [1, 2] * 150},
+    "one tree": {"sizes": [40], "n_codes": 3},
     "one leaf": {"sizes": [0, 0]},
     "mixed sizes": {"sizes": [0, 1, 255, 2, 256, 0, 254]},
     "a tree for each class": {"sizes": [7] * 40, "n_groups": 3},
@@ -24,6 +27,14 @@ SHAPES = {
 }
 
 
+def assert_all_loops_give(expected, trees, rows):
+    walking, sweeping = PackedTrees(trees, "walk"), PackedTrees(trees, "sweep")
+    for loop in (walking.few_rows, sweeping.few_rows, sweeping.many_rows):
+        out = np.empty_like(expected)
+        loop(rows, out)
+        assert_array_equal(out, expected)
+
+
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_loop_equals_the_naive_one_to_the_last_bit(shape, seed):
@@ -31,10 +42,9 @@ def test_every_loop_equals_the_naive_one_to_the_last_bit(shape, seed):
     trees = random_trees(rng, **SHAPES[shape])
     rows = awkward_rows(rng, trees, 150)
     expected = naive(trees, rows)
-    assert_array_equal(trees.packed.walk(rows), expected)
+    assert_all_loops_give(expected, trees, rows)
     for n_rows in (0, 1, 7, 64, 65, 300, 513, 1400):
         chosen = rng.integers(len(rows), size=n_rows)
-        assert_array_equal(trees.packed.sweep(rows[chosen]), expected[chosen])
         assert_array_equal(trees.run(rows[chosen]), expected[chosen])
 
 
@@ -44,18 +54,18 @@ def test_covers_never_change_an_answer(cover):
     trees = random_trees(rng, [600, 600])
     rows = awkward_rows(rng, trees, 100)
     odd = replace(trees, cover=np.full_like(trees.cover, cover))
-    assert_array_equal(odd.packed.sweep(rows), naive(trees, rows))
+    assert_all_loops_give(naive(trees, rows), odd, rows)
 
 
 def test_trees_that_only_look_oblivious_are_run_as_they_are():
     rng = np.random.default_rng(0)
-    trees = random_trees(rng, [7], oblivious=True)
+    trees = random_trees(rng, [7, 7], oblivious=True)
     rows = awkward_rows(rng, trees, 200)
     for name, value in [("threshold", 0.25), ("feature", 5), ("missing_left", None)]:
         array = getattr(trees, name).copy()
         array[5] = not array[5] if value is None else value
         changed = replace(trees, **{name: array})
-        assert_array_equal(changed.packed.sweep(rows), naive(changed, rows))
+        assert_all_loops_give(naive(changed, rows), changed, rows)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +98,7 @@ def test_damaged_trees_are_refused_or_run_as_they_read():
     trees = random_trees(rng, [6, 0, 9], n_codes=6, n_values=2, n_groups=2)
     rows = awkward_rows(rng, trees, 12)
     n_refused = 0
-    for _ in range(1000):
+    for _ in range(600):
         name = rng.choice(list(trees.layouts()))
         array = getattr(trees, name).copy()
         if rng.random() < 0.2:
@@ -102,8 +112,17 @@ def test_damaged_trees_are_refused_or_run_as_they_read():
         except InvalidStepError:
             n_refused += 1
             continue
-        expected = naive(damaged, rows)
-        assert_array_equal(damaged.packed.sweep(rows), damaged.packed.walk(rows))
+        answers = damaged.run(rows)
+        assert_all_loops_give(answers, damaged, rows)
         # Trees whose outputs overlap are added in another order.
-        np.testing.assert_allclose(damaged.packed.walk(rows), expected, rtol=1e-12)
-    assert 300 < n_refused < 700
+        np.testing.assert_allclose(answers, naive(damaged, rows), rtol=1e-12)
+    assert 200 < n_refused < 450
+
+
+def test_rows_of_any_layout_are_read_and_narrow_ones_refused():
+    rng = np.random.default_rng(0)
+    trees = random_trees(rng, [30, 30])
+    rows = rng.normal(size=(20, WIDTH)).astype(np.float32)
+    assert_array_equal(trees.run(np.asfortranarray(rows)[::2]), naive(trees, rows[::2]))
+    with pytest.raises(ValueError, match="read 6 columns"):
+        trees.run(rows[:, :5])

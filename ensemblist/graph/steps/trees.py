@@ -36,7 +36,7 @@ class Tree:
 
 
 class Trees(Step):
-    """`base` plus each tree's leaf. A forest's leaves are already divided by its size.
+    """`base` plus each tree's leaf. A later step divides a forest's sum by its size.
 
     A missing value goes left where `missing_left` says so. Otherwise a numeric split goes left when
     `x <= threshold`, and a categorical one when x, cut toward zero, is in the node's set.
@@ -128,7 +128,7 @@ class Trees(Step):
         return PackedTrees(self)
 
     def run(self, matrix: Matrix) -> Matrix:
-        return self.packed.walk(matrix) if len(matrix) < 8 else self.packed.sweep(matrix)
+        return self.packed.run(matrix)
 
 
 @kernel

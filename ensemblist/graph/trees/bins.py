@@ -1,87 +1,113 @@
-"""Features as single bytes, for the sweep.
+"""Features as single bytes, for the sweeps.
 
 A value's rank is the number of its feature's cuts that lie below it. A column of bins holds one
 window of ranks, so a feature with thousands of cuts takes several columns:
 
-    bin:   0         1                  2 ... 254           255
-           missing   below the window   the window's ranks  above it
+    bin:   0         1                  2 ... 254            255
+           missing   below the window   the window's ranks   above it
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ensemblist.arrays import Indices, Layout, Matrix
-from ensemblist.graph.jit import inlined
-from ensemblist.graph.trees.cuts import HIGHEST, LOWEST, MISSING_HIGH, N_WAYS, Table, Words, key_of
-
-Bytes = Annotated[NDArray[np.int8], Layout(np.int8, 1)]
+from ensemblist.arrays import Flags, Floats, Indices, Integers, Matrix
+from ensemblist.graph.jit import hot, kernel
+from ensemblist.graph.trees.forms import Bytes, Table, aligned, runs, starts
+from ensemblist.graph.trees.lanes import count_true, load, prefetch
 
 WINDOW = 253
 MISSING_BIN, BELOW_BIN, FIRST_BIN, ABOVE_BIN = 0, 1, 2, 255
-_ROWS_AT_ONCE = 256
+TILE = 64
+"""So many rows are binned together, few enough that their cells stay in the cache."""
+_FAN = 16
+_FEATURE, _START, _DEPTH, _N_COLUMNS = range(4)
 
 
 class Binning(NamedTuple):
     features: Table
-    """A row for each: feature, way, start in `searches`, depth of the search, number of columns."""
-    searches: Words
-    """Each feature's cuts as a full search tree, in which entry i has children 2i and 2i + 1."""
+    """A row for each: its column in the input, where its search starts, how deep, its windows."""
+    searches: Floats
+    """For each feature, a tree of blocks of `_FAN` cuts, in which block b has the children
+    `_FAN * b + 1` and on. The lowest level holds all its cuts, and the others each child's last."""
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.features[:, _N_COLUMNS].sum())
 
 
-def rank_cuts(readings: Indices, keys: Words) -> tuple[Binning, Indices]:
+def rank_cuts(features: Indices, are_codes: Flags, cuts: Floats) -> tuple[Binning, Indices]:
     """How to bin for these cuts, and each cut's place: `column * WINDOW + rank in the window`."""
-    # A missing value has a bin of its own, so both ways to read a number can share columns.
-    readings = readings - (readings % N_WAYS == MISSING_HIGH)
-    order = np.lexsort((keys, readings))
-    readings, keys = readings[order], keys[order]
-    is_new_feature = np.diff(readings, prepend=-1) != 0
-    is_new_cut = is_new_feature | (keys != np.roll(keys, 1))
-    owner = np.cumsum(is_new_feature)[is_new_cut] - 1
+    # Codes are ranked apart from thresholds, so that no run of them spans countless windows.
+    groups = 2 * features + are_codes
+    cuts = np.fmax(cuts, -np.inf)
+    order = np.lexsort((cuts, groups))
+    groups, cuts = groups[order], cuts[order]
+    is_new_group = np.diff(groups, prepend=-1) != 0
+    is_distinct = is_new_group | (cuts != np.roll(cuts, 1))
+    owner = np.cumsum(is_new_group)[is_distinct] - 1
     n_cuts = np.bincount(owner)
-    rank = np.arange(len(owner)) - _starts(n_cuts)[owner]
+    rank = runs(n_cuts)[1]
 
     n_columns = -(-n_cuts // WINDOW)
-    places = np.empty(len(keys), np.int32)
-    places[order] = (_starts(n_columns)[owner] * WINDOW + rank)[np.cumsum(is_new_cut) - 1]
+    places = np.empty(len(cuts), np.int32)
+    places[order] = (starts(n_columns)[owner] * WINDOW + rank)[np.cumsum(is_distinct) - 1]
 
-    depth = np.frexp(n_cuts)[1].astype(np.int64)
-    sizes = 1 << depth
-    searches = np.full(sizes.sum(), HIGHEST)
-    in_order = sizes[owner] + rank + 1
-    searches[_starts(sizes)[owner] + in_order // (2 * (in_order & -in_order))] = keys[is_new_cut]
-    features = [*np.divmod(readings[is_new_feature], N_WAYS), _starts(sizes), depth, n_columns]
-    return Binning(np.column_stack(features).astype(np.int32), searches), places
-
-
-def _starts(sizes: Indices) -> Indices:
-    return np.cumsum(sizes) - sizes
+    depth = 1 + np.searchsorted(_FAN ** np.arange(1, 8), n_cuts, side="right")
+    sizes = _FAN * ((_FAN ** (depth - 1) - 1) // (_FAN - 1) + n_cuts // _FAN + 1)
+    columns = [groups[is_new_group] // 2, starts(sizes), depth, n_columns]
+    table = np.column_stack(columns).astype(np.int32)
+    searches = aligned(np.full(sizes.sum(), np.inf))
+    _fill_searches(table, n_cuts, cuts[is_distinct], searches)
+    return Binning(table, searches), places
 
 
-@inlined
-def bin_rows(matrix: Matrix, features: Table, searches: Words, bins: Bytes, stride: int) -> None:
-    """Fill `bins[column * stride + row]`."""
-    keys = np.empty(_ROWS_AT_ONCE, np.uint64)
-    ranks = np.empty(_ROWS_AT_ONCE, np.int32)
-    for first_row in range(0, len(matrix), _ROWS_AT_ONCE):
-        rows = matrix[first_row : first_row + _ROWS_AT_ONCE]
-        at = first_row
-        for i in range(len(features)):
-            feature, way, start = np.uint32(features[i, 0]), features[i, 1], features[i, 2]
-            depth, n_columns = features[i, 3], features[i, 4]
-            for row in range(len(rows)):
-                keys[row] = key_of(rows[row, feature], way)
-            for row in range(len(rows)):
-                entry = np.uint64(1)
-                for _ in range(depth):
-                    entry += entry + np.uint64(keys[row] > searches[np.uint64(start) + entry])
-                ranks[row] = -1 if keys[row] == LOWEST else np.int64(entry) - (1 << depth)
-            for window in range(n_columns):
-                shift = np.int32(FIRST_BIN - window * WINDOW)
-                for row in range(len(rows)):
-                    known = min(
-                        max(np.int32(ranks[row] + shift), np.int32(BELOW_BIN)), np.int32(ABOVE_BIN)
-                    )
-                    bins[np.uint64(at + row)] = MISSING_BIN if ranks[row] < 0 else known
-                at += stride
+@kernel
+def _fill_searches(features: Table, n_cuts: Integers, cuts: Floats, out: Floats) -> None:
+    first = 0
+    for i in range(len(features)):
+        level_start, n_blocks = np.int64(features[i, _START]), 1
+        for height in range(features[i, _DEPTH] - 1, -1, -1):
+            every = _FAN**height
+            for entry in range(n_cuts[i] // every):
+                out[level_start + entry] = cuts[first + (entry + 1) * every - 1]
+            level_start += n_blocks * _FAN
+            n_blocks *= _FAN
+        first += n_cuts[i]
+
+
+@hot
+def bin_rows(
+    matrix: Matrix,
+    features: Table,
+    searches: Floats,
+    values: Floats,
+    ranks: Indices,
+    bins: Bytes,
+    stride: int,
+) -> None:
+    """Fill `bins[column * stride + row]` for up to TILE rows. `values` and `ranks` are room to work in."""
+    at, ahead = 0, matrix.size
+    for i in range(len(features)):
+        # The CPU does not foresee reads down a column, so the next tile is fetched meanwhile.
+        for _ in range(len(matrix) // 8):
+            prefetch(matrix, ahead)
+            ahead += 8
+        column = matrix[:, features[i, _FEATURE]]
+        level, level_size = np.int64(features[i, _START]), _FAN
+        root = load(searches, level, _FAN)
+        for row in range(len(matrix)):
+            value = values[row] = column[row]
+            ranks[row] = count_true(root < value)
+        for _ in range(1, features[i, _DEPTH]):
+            level, level_size = level + level_size, level_size * _FAN
+            for row in range(len(matrix)):
+                block = ranks[row] * _FAN
+                ranks[row] = block + count_true(load(searches, level + block, _FAN) < values[row])
+        for window in range(features[i, _N_COLUMNS]):
+            shift = np.int32(FIRST_BIN - window * WINDOW)
+            for row in range(len(matrix)):
+                known = max(np.int32(ranks[row] + shift), np.int32(BELOW_BIN))
+                known = min(known, np.int32(ABOVE_BIN))
+                bins[np.uint64(at + row)] = known if values[row] == values[row] else MISSING_BIN
+            at += stride

@@ -1,6 +1,6 @@
 """Short vectors for kernels, held in registers.
 
-`load(array, start, 8)` gives eight lanes, on which `+`, `*`, `==`, `<=` and `&` work lane by lane,
+`load(array, start, 8)` gives eight lanes, on which `+`, `&`, `==`, `<` and `<=` work lane by lane,
 with a number on the right standing for itself in every lane. They become LLVM's own vectors, which
 it maps to whatever the CPU has. Counts must be constants, and nothing checks bounds.
 """
@@ -11,11 +11,19 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import codegen, config
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
+# The instruction that looks a register of bytes up in a table, and the size of that table.
+_SHUFFLE, TABLE_BYTES = (
+    ("llvm.x86.avx512.permvar.qi.512", 64) if "+avx512vbmi" in _FEATURES
+    else ("llvm.x86.avx512.pshuf.b.512", 16) if REGISTER_BYTES == 64
+    else ("llvm.x86.avx2.pshuf.b", 16) if REGISTER_BYTES == 32
+    else ("", 16)
+)  # fmt: skip
+HAS_SHUFFLE = bool(_SHUFFLE)
 
 _primitive: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic(prefer_literal=True)
 
@@ -57,6 +65,21 @@ def store(_typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @_primitive
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Ask for `array.flat[index]` to be brought into the cache. Any index is safe."""
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        address = _address(context, builder, array, types.int8, args)
+        number = ir.IntType(32)
+        for_reading, second_level, is_data = number(0), number(2), number(1)
+        _call(
+            builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, is_data
+        )
+
+    return types.void(array, types.intp), build
+
+
+@_primitive
 def repeat(_typing: Any, number: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
@@ -73,6 +96,43 @@ def where(_typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return no(condition, no, no), lambda _context, builder, _signature, args: builder.select(*args)
 
 
+@_primitive
+def count_true(_typing: Any, condition: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(condition.count))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+    return types.int64(condition), build
+
+
+@_primitive
+def look_up(_typing: Any, table: Any, indices: Any) -> Any:
+    """`table[indices]`, for TABLE_BYTES bytes and a register of indices, all within the table."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        entries, wanted = args
+        if HAS_SHUFFLE:
+            order = [lane % TABLE_BYTES for lane in range(REGISTER_BYTES)]
+            tiled = builder.shuffle_vector(entries, entries, _positions(order))
+            return _call(builder, _SHUFFLE, wanted.type, tiled, wanted)
+        found = wanted
+        for lane in map(ir.IntType(32), range(REGISTER_BYTES)):
+            entry = builder.extract_element(entries, builder.extract_element(wanted, lane))
+            found = builder.insert_element(found, entry, lane)
+        return found
+
+    return indices(table, indices), build
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def _positions(order: list[int]) -> Any:
+    return ir.VectorType(ir.IntType(32), len(order))(order)
+
+
 def _address(context: Any, builder: Any, array: Any, lanes: Lanes, args: Any) -> Any:
     data = context.make_array(array)(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(lanes).as_pointer())
@@ -84,7 +144,7 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> 
     blank = context.get_value_type(lanes)(ir.Undefined)
     number = context.cast(builder, value, kind, lanes.dtype)
     first = builder.insert_element(blank, number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), lanes.count)(None))
+    return builder.shuffle_vector(first, blank, _positions([0] * lanes.count))
 
 
 def _define(function: Any, emit: Callable[..., Any], dtype: Any = None) -> None:
@@ -106,4 +166,5 @@ def _is_float(value: Any) -> bool:
 _define(operator.add, lambda b, x, y: b.fadd(x, y) if _is_float(x) else b.add(x, y))
 _define(operator.and_, lambda b, x, y: b.and_(x, y))
 _define(operator.eq, lambda b, x, y: b.icmp_signed("==", x, y), types.boolean)
+_define(operator.lt, lambda b, x, y: b.fcmp_ordered("<", x, y), types.boolean)
 _define(operator.le, lambda b, x, y: b.icmp_signed("<=", x, y), types.boolean)

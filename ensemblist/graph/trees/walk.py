@@ -1,90 +1,78 @@
 """The walk: many descents at once, none with a branch.
 
-A node is two words: a cut, and a link that holds a column of keys and the slot of the child below
-the cut. The other child is in the next slot, so a step is `child + (key > cut)`. Two siblings
-share 32 bytes, and so one cache line:
+Values and cuts become integer keys in the same order. Each feature has two columns of keys, with a
+missing value lowest in the first and highest in the second.
+
+A node is two words: its cut, and a link that holds its column and the slot of the child below the
+cut. The other child is in the next slot, so a step is `child + (cut < key)`. Two siblings share 32
+bytes, and so one cache line:
 
     slot:   4n       4n + 1    4n + 2    4n + 3
             cut      cut       link      link
             below    above     below     above
 
-A leaf links to itself through column 0, whose key is above no cut; in place of a cut it holds the
-start of its values. A split with several cuts becomes a little search tree over them.
+A leaf links to itself through column 0. Its cut is above every key there, and ends in the start of
+its values. A split with several cuts becomes a little search tree over them.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ensemblist.arrays import Floats, Indices, Matrix
-from ensemblist.graph.jit import inlined, kernel
-from ensemblist.graph.trees.cuts import LOWEST, N_WAYS, Cuts, Offsets, Table, Words, key_of
+from ensemblist.arrays import Flags, Floats, Indices, Integers, Matrix
+from ensemblist.graph.jit import hot, inlined, kernel
+from ensemblist.graph.trees.cuts import Cuts
+from ensemblist.graph.trees.forms import Offsets, Words
 from ensemblist.graph.trees.leaves import add_leaves, start_from
 
 if TYPE_CHECKING:
     from ensemblist.graph.steps.trees import Trees
 
-_LINK = np.uint64(2)
-_HALF = np.uint64(32)
+_LOWEST, _HIGHEST = np.uint64(0), np.uint64(2**64 - 1)
+_LEAF_CUT = np.uint64(2**64 - 2**32)
+_LINK, _HALF = np.uint64(2), np.uint64(32)
 _STEPS_A_ROUND = 3
 
 
-class Walk(NamedTuple):
-    """The trees are in the order of their outputs, and tree t has its root in slot `4 * t`."""
-
-    readings: Table
-    """For each column of keys after column 0: the feature, and the way to read it."""
-    nodes: Words
-    first_output: Indices
-    values: Matrix
-    base: Floats
-
-    @classmethod
-    def of(cls, trees: "Trees") -> "Walk":
-        return pack(trees, Cuts.of(trees))[0]
-
-
-def pack(trees: "Trees", cuts: Cuts) -> tuple[Walk, Indices]:
-    """The packed trees, and the slot of each of their nodes."""
-    used = np.flatnonzero(np.bincount(cuts.reading + 1)[1:])
-    columns = np.zeros(used.max(initial=0) + 1, np.int32)
-    columns[used] = np.arange(1, len(used) + 1)
-    order = np.argsort(trees.first_output, kind="stable")
-    width = trees.leaf_values.shape[1]
-    nodes, slots = _pack(trees.roots[order], trees.left, trees.right, *cuts, columns, width)
-    readings = np.column_stack(np.divmod(used, N_WAYS)).astype(np.int32)
-    return Walk(readings, nodes, trees.first_output[order], trees.leaf_values, trees.base), slots
+def pack_nodes(trees: "Trees", cuts: Cuts, order: Integers) -> tuple[Words, Indices]:
+    """The nodes, and the slot of each. Tree `order[t]` has its root in slot `4 * t`."""
+    is_missing_high = ~trees.missing_left & (trees.category_set < 0)
+    splits = trees.feature, is_missing_high, trees.left, trees.right
+    return _pack(trees.roots[order], *splits, *cuts, trees.leaf_values.shape[1])
 
 
 @kernel
 def walk_across_trees(
-    matrix: Matrix, readings: Table, nodes: Words, first_output: Indices,
-    values: Matrix, base: Floats,
-) -> Matrix:  # fmt: skip
+    nodes: Words, outputs: Indices, values: Matrix, base: Floats, matrix: Matrix, out: Matrix
+) -> None:
     """Answer row by row, with a walker in each tree."""
-    n_trees = len(first_output)
-    out = start_from(base, len(matrix))
-    keys = np.empty(len(readings) + 1, np.uint64)
-    at, waiting = np.empty(n_trees, np.uint32), np.empty(n_trees, np.uint32)
+    start_from(base, out)
+    keys = np.empty(2 * matrix.shape[1] + 1, np.uint64)
+    at, waiting = np.empty(len(outputs), np.uint32), np.empty(len(outputs), np.uint32)
     for row in range(len(matrix)):
-        read_keys(matrix[row : row + 1], readings, keys)
-        for tree in range(n_trees):
+        read_keys(matrix[row : row + 1], keys)
+        for tree in range(len(at)):
             at[tree] = 4 * tree
-        walk(nodes, keys, 0, at, waiting)
-        add_leaves(at, 1, first_output, values, out[row : row + 1])
-    return out
+        walk(nodes, keys, np.int64(0), at, waiting)
+        add_leaves(at, np.int64(1), outputs, values, out[row : row + 1])
 
 
-@inlined
-def read_keys(matrix: Matrix, readings: Table, keys: Words) -> None:
-    for row in range(len(matrix)):
-        start = row * (len(readings) + 1)
-        keys[start] = LOWEST
-        for i in range(len(readings)):
-            keys[start + 1 + i] = key_of(matrix[row, np.uint32(readings[i, 0])], readings[i, 1])
+@hot
+def read_keys(matrix: Matrix, keys: Words) -> None:
+    keys[0] = _LOWEST  # Leaves read this one even where there are no features.
+    for cell in range(matrix.size):
+        value = matrix.flat[cell]
+        keys[2 * cell] = _key(value)
+        keys[2 * cell + 1] = _key(value) if value == value else _HIGHEST
 
 
-@inlined
+@hot
+def _key(value: float) -> np.uint64:
+    bits = np.float64(value + 0.0).view(np.int64)  # Adding zero makes -0.0 into 0.0.
+    return np.uint64(bits ^ (bits >> 63 | -(2**63))) if value == value else _LOWEST
+
+
+@hot
 def walk(nodes: Words, keys: Words, stride: int, at: Offsets, waiting: Offsets) -> None:
     """Take walker w from the slot `at[w]` to a leaf, and leave there the start of its values.
 
@@ -95,26 +83,26 @@ def walk(nodes: Words, keys: Words, stride: int, at: Offsets, waiting: Offsets) 
     for walker in range(len(at)):
         waiting[walker] = walker
     while n_waiting:
-        n_kept = np.uint64(0)
         for i in range(n_waiting):
             w = waiting[i]
-            own = np.uint64(w * stride)
-            slot = np.uint64(at[w])
+            own, slot = np.uint64(w * stride), np.uint64(at[w])
             for _ in range(_STEPS_A_ROUND):
                 link = nodes[slot + _LINK]
-                slot = (link >> _HALF) + np.uint64(keys[own + np.uint32(link)] > nodes[slot])
+                slot = (link >> _HALF) + np.uint64(nodes[slot] < keys[own + np.uint32(link)])
             at[w] = slot
-            waiting[n_kept] = w
-            n_kept += np.uint64(np.uint32(nodes[slot + _LINK]) != 0)
+        n_kept = np.uint64(0)
+        for i in range(n_waiting):
+            waiting[n_kept] = w = waiting[i]
+            n_kept += np.uint64(nodes[at[w]] < _LEAF_CUT)
         n_waiting = n_kept
     for walker in range(len(at)):
-        at[walker] = nodes[at[walker]]
+        at[walker] = np.uint32(nodes[at[walker]])
 
 
 @kernel
 def _pack(
-    roots: Indices, left: Indices, right: Indices, reading: Indices, starts: Indices,
-    cuts: Words, columns: Indices, n_values: int,
+    roots: Indices, feature: Indices, is_missing_high: Flags, left: Indices, right: Indices,
+    starts: Indices, cuts: Floats, n_values: int,
 ) -> tuple[Words, Indices]:  # fmt: skip
     # After the roots come the pairs of children, one pair for each cut.
     first_pair = len(roots)
@@ -122,15 +110,15 @@ def _pack(
     slots = np.empty(len(left), np.int32)
 
     def place_cut(slot: int, node: int, cut: int) -> None:
-        nodes[slot] = cuts[cut]
-        nodes[slot + 2] = (4 * (first_pair + cut) << 32) + columns[reading[node]]
+        nodes[slot] = _key(cuts[cut])
+        nodes[slot + 2] = (4 * (first_pair + cut) << 32) + 2 * feature[node] + is_missing_high[node]
 
     def place(slot: int, node: int) -> None:
         slots[node] = slot
-        if reading[node] >= 0:
+        if feature[node] >= 0:
             place_cut(slot, node, starts[node] + _top(starts[node + 1] - starts[node]) - 1)
         else:
-            nodes[slot] = left[node] * n_values
+            nodes[slot] = _LEAF_CUT + np.uint64(left[node] * n_values)
             nodes[slot + 2] = slot << 32
 
     for tree in range(len(roots)):
