@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ensemblist.explain.columns import coverage_columns, explanation_columns
-from ensemblist.model import Model
+from ensemblist.model import Answer, Model
 from ensemblist.schema.conventions import describe_changes
 from ensemblist.schema.encoder import Encoder
+from ensemblist.schema.picking import CellError
 from ensemblist.tables.reading import Batch, slices
 
 _MOST_CELLS = 4_000_000
@@ -55,16 +56,24 @@ def predict_batches(job: Job, batches: Iterable[Batch], cluster: str | None) -> 
         yield from workers.map(predict_batch, parts)
 
 
+def answer_columns(model: Model, answer: Answer) -> dict[str, Any]:
+    """`prediction`, and `probability_<class>` for each class."""
+    if not model.classes:
+        return {"prediction": answer.predicted}
+    names = [f"probability_{label}" for label in model.classes]
+    labels = pl.Series(model.classes).gather(answer.predicted)
+    return {"prediction": labels, **dict(zip(names, answer.scores.T, strict=True))}
+
+
 def predict_batch(job: Job, batch: Batch) -> Predicted:
     table, model = batch.table, job.model
     kept = [table.column(name) for name in job.keep]
     matrix, warnings = job.encoder.encode(table)
-    answer = model.answer(matrix)
-    columns: dict[str, Any] = {"prediction": answer.predicted}
-    if model.classes:
-        columns["prediction"] = pl.Series(model.classes).gather(answer.predicted)
-        names = [f"probability_{label}" for label in model.classes]
-        columns |= zip(names, answer.scores.T, strict=True)
+    try:
+        answer = model.answer(matrix)
+    except CellError as error:  # An imported model counts rows within the batch.
+        raise CellError(table.row_number(error.row), error.name, error.problem) from None
+    columns = answer_columns(model, answer)
     if job.coverage is not None:
         columns |= coverage_columns(model, answer, job.coverage)
     if job.explain:

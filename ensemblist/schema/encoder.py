@@ -14,7 +14,7 @@ from ensemblist.errors import InputError
 from ensemblist.schema.columnar import Cells, read_column, read_words, side_by_side
 from ensemblist.schema.columns import UNSEEN, Schema
 from ensemblist.schema.conventions import describe_changes, suit_columns
-from ensemblist.schema.picking import Picker, Row, check_lengths, frame_of
+from ensemblist.schema.picking import CellError, Picker, Row, check_lengths, frame_of
 from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
 from ensemblist.schema.targets import read_target, target_cells
 from ensemblist.schema.values.cells import plain
@@ -215,8 +215,7 @@ def _refusal(
     table: Table | None, row_idx: int, name: str, expected: str, cell: Any, advice: str = ""
 ) -> InputError:
     row = table.row_number(row_idx) if table else row_idx
-    message = f"Row {row}, column {name!r}: expected {expected}, got {_brief(plain(cell))}."
-    return InputError(f"{message} {advice}".strip(), "invalid_value")
+    return CellError(row, name, f"expected {expected}, got {_brief(plain(cell))}. {advice}".strip())
 
 
 def _brief(value: Any) -> str:

@@ -17,6 +17,19 @@ Row = Sequence[Any]
 _MOST_NAMES_LISTED = 8
 
 
+class CellError(InputError):
+    """One cell cannot be used."""
+
+    code = "invalid_value"
+
+    def __init__(self, row: int, name: str, problem: str) -> None:
+        super().__init__(f"Row {row}, column {name!r}: {problem}")
+        self.row, self.name, self.problem = row, name, problem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CellError, (self.row, self.name, self.problem)
+
+
 def getter(keys: Sequence[Any]) -> Callable[[Any], Row]:
     """`itemgetter`, but giving a sequence for any number of keys."""
     return itemgetter(*keys) if len(keys) > 1 else lambda row: [row[key] for key in keys]

@@ -91,16 +91,16 @@ def _find_start(rows: list[Row], typed: list[int]) -> int:
 
     wide = [idx for idx, row in enumerate(rows) if is_wide(row)] or [rows.index(filled[0])]
     start = wide[0]
-    # Export details and group names are words too, but the names are more, and all differ.
+    # Export details and group names are words too, but the names are more, or set apart.
     for idx in wide[1:_N_ROWS_CONSULTED] if typed else []:
-        above = rows[start:idx]
-        is_fuller = all(_n_different(row) < _n_different(rows[idx]) for row in above)
-        is_set_apart = not any(above[-1]) and not _is_wordy(rows[start], typed)
-        is_next_to_names = idx == start + 1 or not _is_wordy(rows[start], typed) or not above[-1]
-        has_only_words = not any(_is_value(cell) for cell in rows[idx][:_MOST_COLUMNS_CONSULTED])
-        if has_only_words and _is_wordy(rows[idx], typed):
-            if is_set_apart or (is_fuller and is_next_to_names):
-                start = idx
+        row, above = rows[idx], rows[start:idx]
+        if any(map(_is_value, row[:_MOST_COLUMNS_CONSULTED])) or not _is_wordy(row, typed):
+            continue
+        is_fuller = all(_n_different(other) < _n_different(row) for other in above)
+        is_set_apart = not any(above[-1]) and set(filter(None, row)).isdisjoint(above[0])
+        is_below_data = len(above) > 1 and _is_wordy(above[0], typed) and any(above[-1])
+        if is_set_apart or (is_fuller and not is_below_data):
+            start = idx
     return start
 
 
@@ -148,7 +148,8 @@ def _are_numbered_names(cells: Row, is_beside_words: bool) -> bool:
 def _is_units_row(row: Row, typed: list[int]) -> bool:
     cells = [row[idx] for idx in typed if idx < len(row)]
     n_words = sum(not _is_gap(cell) for cell in cells)
-    return n_words >= 2 and not any(map(_is_value, cells))
+    is_alone = n_words == _n_filled(row) == 1 and len(row) > 1
+    return (n_words >= 2 or is_alone) and not any(map(_is_value, cells))
 
 
 def _is_wordy(row: Row, typed: list[int]) -> bool:

@@ -4,7 +4,9 @@ import bz2
 import codecs
 import gzip
 import lzma
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -59,7 +61,7 @@ class Source:
 
 @contextmanager
 def open_source(path: str | Path) -> Iterator[Source]:
-    """Open a file, or standard input for `-`. Its first bytes say how it is packed, not its name."""
+    """Open a file, or standard input for `-`. Its first bytes say how it is packed."""
     with ExitStack() as stack:
         file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(_open(Path(path)))
         if not file.seekable():
@@ -134,9 +136,6 @@ def _open(path: Path) -> IO[bytes]:
 @contextmanager
 def _spooled(pipe: IO[bytes]) -> Iterator[IO[bytes]]:
     """A pipe cannot be rewound, as Parquet and zip need, so it goes to disk and not to memory."""
-    import shutil
-    import tempfile
-
     with tempfile.TemporaryFile() as file:
         shutil.copyfileobj(pipe, file)
         yield file

@@ -22,7 +22,7 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 def write_table(frames: Frames, path: Path | None) -> None:
     """Write in the format that the path's suffix names; with no path, CSV to standard output."""
     if path is None or str(path) == "-":
-        _write_csv(frames, sys.stdout.buffer)
+        write_csv(frames, sys.stdout.buffer)
         return
     if (write := _WRITERS.get(path.suffix.lower())) is None:
         raise InputError(f"Cannot write {path.suffix} files. Use .csv, .tsv, .parquet or .jsonl.")
@@ -42,7 +42,8 @@ def write_table(frames: Frames, path: Path | None) -> None:
         aside.replace(path)
 
 
-def _write_csv(frames: Frames, file: IO[bytes], separator: str = ",") -> None:
+def write_csv(frames: Frames, file: IO[bytes], separator: str = ",") -> None:
+    """The frames one below the other, with one header."""
     for batch_idx, frame in enumerate(frames):
         if batch_idx == 0:
             header = _as_csv_cells(pl.Series(frame.columns), file.isatty())
@@ -82,8 +83,8 @@ def _write_parquet(frames: Frames, file: IO[bytes]) -> None:
 
 
 _WRITERS: dict[str, Callable[[Frames, IO[bytes]], None]] = {
-    **dict.fromkeys([".csv", ".txt", ""], _write_csv),
-    ".tsv": partial(_write_csv, separator="\t"),
+    **dict.fromkeys([".csv", ".txt", ""], write_csv),
+    ".tsv": partial(write_csv, separator="\t"),
     **dict.fromkeys([".jsonl", ".ndjson"], _write_json_lines),
     **dict.fromkeys([".parquet", ".pq"], _write_parquet),
 }

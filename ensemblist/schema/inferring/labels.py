@@ -96,11 +96,9 @@ def _real_levels(names: dict[str, str]) -> set[str]:
     others = [name for key, name in names.items() if key not in MISSING_LABELS]
     n_codes = sum(len(name) == 2 and name.isalpha() for name in others)
     n_alike = sum(name.isupper() == names.get("na", "").isupper() for name in others)
-    real = set()
     # Namibia among countries, or North America beside EU and APAC.
-    if len(others) > 1 and n_alike > 0.8 * len(others):
-        if n_codes > len(others) / 2 or names.keys() & {"eu", "emea", "apac", "latam"}:
-            real.add("na")
+    are_places = n_codes > len(others) / 2 or names.keys() & {"eu", "emea", "apac", "latam"}
+    real = {"na"} if are_places and len(others) > 1 and n_alike > 0.8 * len(others) else set()
     if "+" in names:
         real |= {"-", "--"}
     return real
