@@ -8,6 +8,7 @@ import numpy as np
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.explain.sources import source_columns
 from ensemblist.explain.tree_shap import TreeShap
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.node import Node, in_order
 from ensemblist.graph.plan import Plan
 from ensemblist.graph.steps.columns import Concatenate, Select
@@ -112,11 +113,19 @@ class ExactSum:
             if term.trees:
                 by_feature = term.trees.values(features[term.features], weights)
             else:
-                # A column that has no weight may be missing.
-                by_feature = np.nan_to_num(features[term.features] - term.expected) * weights
-            for columns in self._sources[term.features]:
-                np.add.at(out.T, columns, by_feature.T / 2)
+                distances = features[term.features] - term.expected
+                # A feature that has no weight may be missing.
+                by_feature = np.where(weights == 0, 0.0, distances * weights)
+            _add_to_columns(by_feature, *self._sources[term.features], out)
         return outputs[np.arange(len(matrix)), output_idx]
+
+
+@kernel
+def _add_to_columns(by_feature: Matrix, first: Integers, last: Integers, out: Matrix) -> None:
+    for row in range(len(out)):
+        for i in range(len(first)):
+            out[row, first[i]] += by_feature[row, i] / 2
+            out[row, last[i]] += by_feature[row, i] / 2
 
 
 def _features_of(term: Node) -> Node:

@@ -7,14 +7,21 @@ feature's shares. A Shapley value is the integral over t of what knowing a featu
 polynomial, which n Gauss-Legendre points integrate exactly for 2n distinct features on a path.
 """
 
-import numpy as np
+from typing import Annotated
 
-from ensemblist.arrays import Flags, Floats, Indices, Matrix
-from ensemblist.graph.jit import inlined, kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from ensemblist.arrays import Flags, Floats, Indices, Layout, Matrix
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.steps.trees import LEAF, NUMERIC, Trees
 
 # Oblivious trees have leaves that no row reached, and a share of 0 has no gain.
 _LEAST_COVER = 1e-30
+
+# For each split: itself, its `earlier`, the child that the row takes, and the other. Indices
+# are unsigned wherever they are hot, which spares Numba its check for negative ones.
+_Splits = Annotated[NDArray[np.uint32], Layout(np.uint32, 2)]
 
 
 class TreeShap:
@@ -23,6 +30,7 @@ class TreeShap:
         n_nodes = len(trees.feature)
         self._bounds = np.append(trees.roots, n_nodes).astype(np.int32)
         self._sizes = np.diff(self._bounds)
+        self._most_nodes = int(self._sizes.max())
         parent, n_distinct, self._earlier = np.zeros((3, n_nodes), np.int32)
         self._share, reach = np.ones(n_nodes), np.ones(n_nodes)
         _trace_paths(
@@ -48,15 +56,14 @@ class TreeShap:
 
     def values(self, features: Matrix, weights: Matrix) -> Matrix:
         """(n_rows, n_features): Shapley values of the outputs' sum under each row's `weights`."""
-        trees, most_nodes = self._trees, self._sizes.max()
-        taken, gain = np.empty(most_nodes, np.int32), np.ones(most_nodes)
-        inverse, mass = np.ones((2, most_nodes, self._points.shape[1]))
+        trees, most_nodes = self._trees, self._most_nodes
+        splits, scratch = np.empty((most_nodes, 4), np.uint32), np.ones((4, most_nodes))
         out = np.zeros(features.shape)
         _add_shapley_values(
             features, weights, self._bounds, trees.first_output, trees.feature, trees.threshold,
             trees.left, trees.right, trees.missing_left, trees.category_set, trees.set_offsets,
             trees.categories, trees.leaf_values, self._earlier, self._share, self._n_points,
-            self._points, self._point_weights, taken, gain, inverse, mass, out,
+            self._points, self._point_weights, splits, scratch, out,
         )  # fmt: skip
         return out
 
@@ -97,84 +104,71 @@ def _trace_paths(
                 out_n_distinct[child] = out_n_distinct[node] + (above == root)
 
 
-@inlined
-def _is_among(x: float, codes: Indices, start: int, stop: int) -> bool:
-    found = False
-    for i in range(start, stop):
-        found |= codes[i] == np.trunc(x)
-    return found
-
-
-@inlined
-def _any_weight(weights: Matrix, row: int, start: int, stop: int) -> bool:
-    found = False
-    for k in range(start, stop):
-        found |= weights[row, k] != 0
-    return found
-
-
 @kernel
 def _add_shapley_values(  # noqa: C901
     X: Matrix, weights: Matrix, bounds: Indices, first_output: Indices, feature: Indices,
     threshold: Floats, left: Indices, right: Indices, missing_left: Flags, category_set: Indices,
     set_offsets: Indices, categories: Indices, leaf_values: Matrix, earlier: Indices,
-    share: Floats, n_points: Indices, points: Matrix, point_weights: Matrix, out_taken: Indices,
-    out_gain: Floats, out_inverse: Matrix, out_mass: Matrix, out: Matrix,
+    share: Floats, n_points: Indices, points: Matrix, point_weights: Matrix, out_splits: _Splits,
+    out_scratch: Matrix, out: Matrix,
 ) -> None:  # fmt: skip
-    """One pass down each tree and one back up, in scratch arrays indexed from the tree's root.
+    """Route the row at every split; then, for each point, pass down the tree and back up.
 
-    At each point, `inverse` is one over the factor of the feature that led to a node. `mass` is the
-    chance of reaching the node, which the way up turns into the expected value of its leaves.
+    The scratch arrays count nodes from the tree's root, and hold ones for the root. `scale` is a
+    node's share, times its value at a leaf. `inverse` is one over the factor of the feature that
+    led to it. `mass` is the chance of reaching it, and then the expected value of its leaves.
     """
-    taken, gain, inverse, mass = out_taken, out_gain, out_inverse, out_mass
-    n_values = leaf_values.shape[1]
+    gain, scale, inverse, mass = out_scratch[0], out_scratch[1], out_scratch[2], out_scratch[3]
+    splits, n_values = out_splits, leaf_values.shape[1]
     for tree in range(len(n_points)):
-        root, n, first = bounds[tree], n_points[tree], first_output[tree]
-        n_nodes = bounds[tree + 1] - root
+        root, n, first = np.uint32(bounds[tree]), n_points[tree], np.uint32(first_output[tree])
         for row in range(len(X)):
-            if not _any_weight(weights, row, first, first + n_values):
+            counts = False
+            for k in range(n_values):
+                counts |= weights[row, first + k] != 0
+            if not counts:
                 continue
-            for p in range(n):
-                mass[0, p] = 1.0
-            for i in range(n_nodes):
-                node = root + i
+            n_splits = 0
+            for node in range(root, np.uint32(bounds[tree + 1])):
+                i = node - root
                 if feature[node] == LEAF:
                     value = 0.0
                     for k in range(n_values):
-                        value += leaf_values[left[node], k] * weights[row, first + k]
-                    for p in range(n):
-                        mass[i, p] *= value
+                        value += leaf_values[np.uint32(left[node]), k] * weights[row, first + k]
+                    scale[i] = share[node] * value
                     continue
-                x, s = X[row, feature[node]], category_set[node]
+                x, s = X[row, np.uint32(feature[node])], category_set[node]
+                goes_left = x <= threshold[node]
                 if np.isnan(x):
                     goes_left = missing_left[node]
-                elif s == NUMERIC:
-                    goes_left = x <= threshold[node]
-                else:
-                    goes_left = _is_among(x, categories, set_offsets[s], set_offsets[s + 1])
-                on = taken[i] = (left[node] if goes_left else right[node]) - root
-                off, before = left[node] + right[node] - 2 * root - on, earlier[node]
-                on_share, off_share = share[root + on], share[root + off]
-                on_gain = gain[before] / on_share
-                gain[on], gain[off] = on_gain, 0.0
-                for p in range(n):
-                    t, without = points[n, p], mass[i, p] * inverse[before, p]
-                    on_factor, off_factor = 1.0 + (on_gain - 1.0) * t, 1.0 - t
-                    inverse[on, p], inverse[off, p] = 1.0 / on_factor, 1.0 / off_factor
-                    mass[on, p] = without * on_share * on_factor
-                    mass[off, p] = without * off_share * off_factor
-            for i in range(n_nodes - 1, -1, -1):
-                node, on = root + i, taken[i]
-                if feature[node] == LEAF:
-                    continue
-                off, before = left[node] + right[node] - 2 * root - on, earlier[node]
-                added = 0.0
-                for p in range(n):
-                    mass[i, p] = mass[on, p] + mass[off, p]
+                elif s != NUMERIC:
+                    goes_left = False
+                    for k in range(set_offsets[s], set_offsets[s + 1]):
+                        goes_left |= categories[k] == np.trunc(x)
+                swap = goes_left * (right[node] - left[node])
+                on, off = np.uint32(right[node] - swap) - root, np.uint32(left[node] + swap) - root
+                before = np.uint32(earlier[node])
+                scale[i], gain[on], gain[off] = share[node], gain[before] / share[root + on], 0.0
+                splits[n_splits, 0], splits[n_splits, 1] = i, before
+                splits[n_splits, 2], splits[n_splits, 3] = on, off
+                n_splits += 1
+            for p in range(n):
+                t = points[n, p]
+                mass[0], off_inverse = point_weights[n, p], 1.0 / (1.0 - t)
+                for j in range(n_splits):
+                    i, before, on, off = splits[j, 0], splits[j, 1], splits[j, 2], splits[j, 3]
+                    without, factor = mass[i] * inverse[before], 1.0 + (gain[on] - 1.0) * t
+                    inverse[on], inverse[off] = 1.0 / factor, off_inverse
+                    mass[on] = without * (scale[on] * factor)
+                    mass[off] = without * (scale[off] * (1.0 - t))
+                for from_end in range(n_splits):
+                    j = np.uint32(n_splits - 1 - from_end)
+                    i, before, on, off = splits[j, 0], splits[j, 1], splits[j, 2], splits[j, 3]
+                    on_mass, off_mass = mass[on], mass[off]
+                    mass[i] = both = on_mass + off_mass
                     # The earlier edge is credited with these leaves too, so that is taken back.
-                    added += point_weights[n, p] * (
-                        mass[on, p] * (gain[on] - 1.0) * inverse[on, p]
-                        - mass[off, p] * inverse[off, p]
-                        - mass[i, p] * (gain[before] - 1.0) * inverse[before, p]
+                    out[row, np.uint32(feature[root + i])] += (
+                        on_mass * (gain[on] - 1.0) * inverse[on]
+                        - off_mass * off_inverse
+                        - both * (gain[before] - 1.0) * inverse[before]
                     )
-                out[row, feature[node]] += added
