@@ -29,3 +29,10 @@ def test_a_rule_can_ask_whether_a_number_is_missing():
     fitted = rules_for(matrix, np.isnan(matrix[:, 0]).astype(float))
     assert fitted.rules == ["if size is known then stays (100%)", "else leaves (98%)"]
     assert scores_of(fitted, matrix[:2]).argmax(axis=1).tolist() == [1, 0]
+
+
+def test_noise_gets_no_rules():
+    rng = np.random.default_rng(0)
+    fitted = rules_for(rng.integers(3, size=(240, 4)).astype(float), np.arange(240) % 4 // 3.0)
+    assert fitted.rules == ["stays (75%)"]
+    np.testing.assert_allclose(scores_of(fitted, np.zeros((1, 4))), [[0.75, 0.25]])

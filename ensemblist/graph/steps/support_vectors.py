@@ -11,6 +11,8 @@ from ensemblist.graph.node import Step, require, require_indices
 
 # How many similarities are held at a time: few enough to stay in the cache.
 _BLOCK_CELLS = 1 << 17
+# As good as zero, but clear of subnormal numbers, which are many times slower.
+_LEAST_EXPONENT = -300.0
 
 
 class KernelSum(Step):
@@ -50,7 +52,7 @@ class KernelSum(Step):
             centre, factors = self._expanded_square
             exponents = _with_norms(matrix, centre) @ factors
             # A row too large to square is far from every point; fmax drops its NaN.
-            return np.exp(np.fmax(exponents, -700.0, out=exponents), out=exponents)
+            return np.exp(np.fmax(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
         products = self.gamma * (matrix @ self.points.T) + self.coef0
         return products**self.degree if self.function == "poly" else np.tanh(products)
 

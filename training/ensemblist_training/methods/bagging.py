@@ -15,16 +15,14 @@ from ensemblist.errors import InputError
 from ensemblist.schema.columns import Task
 from ensemblist_training.compilers.answers import library_scores
 from ensemblist_training.methods.catalogue import base_of
-from ensemblist_training.methods.forests import MOST_LEAVES
+from ensemblist_training.methods.forests import MOST_LEAVES, rows_in_a_leaf
 from ensemblist_training.methods.method import Fitted, Job
-from ensemblist_training.methods.out_of_bag import out_of_bag
+from ensemblist_training.methods.out_of_bag import OutOfBag
 from ensemblist_training.methods.rounds import rounds_in_time
 from ensemblist_training.methods.sampling import bootstrap_rows, sample_rows
 from ensemblist_training.methods.scikit import count_setting
 from ensemblist_training.rows import Rows
 
-# Averaging removes the noise that a lone tree has to be kept small against.
-_DEEP_TREES = {"min_samples_leaf": 3, "max_leaf_nodes": MOST_LEAVES}
 # One member may take this share of the time that is left, so that even a slow base gives a bag.
 _SHARE_FOR_A_MEMBER = 1 / 3
 
@@ -49,7 +47,7 @@ def known_settings(task: Task) -> set[str]:
 def fit(job: Job) -> Fitted:
     base, started = base_of(job.settings), time.monotonic()
     is_tree = base.name == "decision_tree"
-    settings = job.settings.get("base_settings", _DEEP_TREES if is_tree else {})
+    settings = job.settings.get("base_settings", _deep_trees(job) if is_tree else {})
     n_members = count_setting(job, "n_estimators", 50 if is_tree else 10)
     n_rows, n_columns = job.rows.matrix.shape
     replaces_rows = _flag(job, "bootstrap", True)
@@ -60,29 +58,33 @@ def fit(job: Job) -> Fitted:
     rng = np.random.default_rng(job.seed)
     draw = bootstrap_rows if replaces_rows else sample_rows
     drawn_from = replace(job, rows=replace(job.rows, weights=None)) if replaces_rows else job
-    fits: list[Fitted] = []
-    samples, columns = [], []
-    while len(fits) < n_members and (not fits or rounds_in_time(job, len(fits), started) > 1):
-        samples.append(draw(job, rows_each, rng))
-        chosen = rng.choice(n_columns, columns_each, replaces_columns)
-        columns.append(np.sort(chosen).astype(np.int32))
+    bag, out_of_bag, rounds = Bag([], []), OutOfBag(job), []
+    for n_done in range(1, n_members + 1):
+        sample = draw(job, rows_each, rng)
+        columns = np.sort(rng.choice(n_columns, columns_each, replaces_columns)).astype(np.int32)
         now = time.monotonic()
-        member_job = replace(
-            _part_of(drawn_from, samples[-1], columns[-1]),
-            settings=settings,
-            seed=int(rng.integers(2**31 - 1)),
-            deadline=now + _SHARE_FOR_A_MEMBER * (job.deadline - now),
+        member = base.fit(
+            replace(
+                _part_of(drawn_from, sample, columns),
+                settings=settings,
+                seed=int(rng.integers(2**31 - 1)),
+                deadline=now + _SHARE_FOR_A_MEMBER * (job.deadline - now),
+            )
         )
-        fits.append(base.fit(member_job))
+        bag.members.append(member.estimator)
+        bag.columns.append(columns)
+        rounds += [member.rounds] if member.rounds else []
+        # Scored at once, so that the pace includes it: for neighbours it is all of the work.
+        score = partial(library_scores, member.estimator)
+        out_of_bag.add(sample, job.rows.matrix[:, columns], score)
+        if rounds_in_time(job, n_done, started) < 1:
+            break
+    return Fitted(bag, round(np.mean(rounds)) if rounds else None, out_of_bag=out_of_bag.scores())
 
-    bag = Bag([each.estimator for each in fits], columns)
 
-    def score(i: int, row_idx: Integers) -> Matrix:
-        return library_scores(bag.members[i], job.rows.matrix[np.ix_(row_idx, columns[i])])
-
-    scores = out_of_bag(job, samples, (partial(score, i) for i in range(len(fits))))
-    rounds = [each.rounds for each in fits if each.rounds]
-    return Fitted(bag, round(np.mean(rounds)) if rounds else None, out_of_bag=scores)
+def _deep_trees(job: Job) -> dict[str, Any]:
+    """Larger leaves than a forest's: these trees are more alike, and count each copy of a row."""
+    return {"min_samples_leaf": 3 * rows_in_a_leaf(job), "max_leaf_nodes": MOST_LEAVES}
 
 
 def _flag(job: Job, key: str, default: bool) -> bool:

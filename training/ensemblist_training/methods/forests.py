@@ -2,15 +2,13 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ensemblist.arrays import Integers, Matrix
 from ensemblist_training.methods.decision_tree import SIZE_LIMITS
 from ensemblist_training.methods.method import Fitted, Job
-from ensemblist_training.methods.out_of_bag import out_of_bag
+from ensemblist_training.methods.out_of_bag import OutOfBag
 from ensemblist_training.methods.rounds import rounds_in_time
 from ensemblist_training.methods.scikit import Pair, count_setting, fit_rows
 
@@ -30,7 +28,7 @@ def fit_forest(forests: Pair, job: Job, defaults: dict[str, Any], draws_a_row: f
     if job.settings.get("bootstrap", True):
         defaults["max_samples"] = min(int(draws_a_row * n_rows), _MOST_ROWS_A_TREE)
     if SIZE_LIMITS.isdisjoint(job.settings):
-        defaults["min_samples_leaf"] = _rows_in_a_leaf(job)
+        defaults["min_samples_leaf"] = rows_in_a_leaf(job)
         defaults["max_leaf_nodes"] = MOST_LEAVES if n_rows > MOST_LEAVES else None
     n_trees = count_setting(job, "n_estimators", 300 if n_rows <= _SMALL_TABLE else 120)
     forest = forests.build(job, defaults, warm_start=True, n_jobs=job.n_threads)
@@ -45,15 +43,13 @@ def fit_forest(forests: Pair, job: Job, defaults: dict[str, Any], draws_a_row: f
         fit_rows(forest.set_params(n_estimators=n_grown), rows, job.task)
         n_more = min(n_trees - n_grown, rounds_in_time(growing, n_grown, started), 4 * n_grown)
 
-    def score(tree: Any, row_idx: Integers) -> Matrix:
-        return np.asarray(tree.tree_.predict(rows.matrix[row_idx]))
-
-    scorers = (partial(score, tree) for tree in forest.estimators_)
-    scores = out_of_bag(job, forest._get_estimators_indices(), scorers)
-    return Fitted(forest.set_params(n_jobs=1), out_of_bag=scores)
+    out_of_bag = OutOfBag(job)
+    for tree, sample in zip(forest.estimators_, forest._get_estimators_indices(), strict=True):
+        out_of_bag.add(sample, rows.matrix, tree.tree_.predict)
+    return Fitted(forest.set_params(n_jobs=1), out_of_bag=out_of_bag.scores())
 
 
-def _rows_in_a_leaf(job: Job) -> int:
+def rows_in_a_leaf(job: Job) -> int:
     """A few classes mostly overlap, and larger leaves then give better probabilities. Many classes
     are mostly things to be recognised, where every row counts."""
     if job.task == "regression":

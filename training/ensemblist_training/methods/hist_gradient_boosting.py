@@ -48,7 +48,10 @@ def fit(job: Job) -> Fitted:
         while n_more and n_done < n_wanted:
             booster.max_iter = min(n_done + n_more, n_wanted)
             n_done = fit_rows(booster, rows, job.task, **arguments).n_iter_
-            n_more = rounds_in_time(job, n_done, started) if n_done == booster.max_iter else 0
+            if n_done < booster.max_iter:
+                break
+            # Half of what seems to fit, because the pace can slow.
+            n_more = rounds_in_time(job, n_done, started) // 2
 
     # Its first score is that of no trees.
     losses = (-booster.validation_score_[1:]).tolist()

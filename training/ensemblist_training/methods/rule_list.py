@@ -66,6 +66,6 @@ class RuleList:
                 name = job.class_names[best] if job.class_names else f"class {best}"
                 outcome = f"{name} ({answer[best]:.0%})"
             conditions = " and ".join(condition.words(job) for condition in rule)
-            opening = "else if" if lines else "if"
-            lines.append(f"{opening} {conditions} then {outcome}" if rule else f"else {outcome}")
+            line = f"if {conditions} then {outcome}" if rule else outcome
+            lines.append(f"else {line}" if lines else line)
         return lines

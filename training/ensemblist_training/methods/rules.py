@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ensemblist.arrays import Floats
+from ensemblist.arrays import Flags, Floats
 from ensemblist.schema.columns import Task
 from ensemblist_training.methods.method import Fitted, Job
 from ensemblist_training.methods.rule_list import Condition, Rule, RuleList, covered
@@ -20,6 +20,8 @@ _MOST_LEVELS = 20
 _ROWS_FOR_A_TREE = 20_000
 # A rule's class shares lean toward those of the table, as if it had this many more rows.
 _PRIOR_ROWS = 2
+# More than for a single test, since the tree has tried many conditions.
+_STANDARD_ERRORS = 3.5
 
 
 def known_settings(task: Task) -> set[str]:
@@ -58,7 +60,7 @@ def fit(job: Job) -> Fitted:
 
 
 def _best_rule(job: Job, rows: Rows, least_share: float) -> Rule:
-    """The purest leaf, with a preference for large ones. Empty if no split helps."""
+    """The purest branch of a tree. Empty if none beats chance."""
     tests = list(_tests(job))
     if not tests:
         return []
@@ -73,8 +75,11 @@ def _best_rule(job: Job, rows: Rows, least_share: float) -> Rule:
     )
     design = Rows(np.array(columns, np.float64).T, rows.target, rows.weights)
     nodes = fit_rows(tree, design, job.task).tree_
-    merits = (nodes.impurity[0] - nodes.impurity) * np.sqrt(nodes.weighted_n_node_samples)
-    node = int(merits.argmax())
+    merits = nodes.impurity[0] - nodes.impurity
+    if job.task != "regression":
+        # A large rule can be pure in its class, but rarely in its value.
+        merits *= np.sqrt(nodes.weighted_n_node_samples)
+    node = int(np.where(_stands_out(nodes), merits, 0).argmax())
     # Walking up, the first condition met on a column and side is the tightest.
     conditions: dict[tuple[int, bool], Condition] = {}
     while node:
@@ -84,6 +89,14 @@ def _best_rule(job: Job, rows: Rows, least_share: float) -> Rule:
         conditions.setdefault((i, condition.is_negated), condition)
         node = parent
     return list(conditions.values())[::-1]
+
+
+def _stands_out(nodes: Any) -> Flags:
+    """Whether each node's rows differ from the others by more than chance."""
+    n_inside, n_rows = nodes.n_node_samples, nodes.n_node_samples[0]
+    squares = np.square(nodes.value[:, 0] - nodes.value[0]).sum(axis=1)
+    variances = nodes.impurity[0] * (1 / n_inside - 1 / n_rows)
+    return np.asarray(squares > _STANDARD_ERRORS**2 * variances)
 
 
 def _tests(job: Job) -> Iterator[Condition]:

@@ -26,7 +26,7 @@ def _compile_regression(estimator: Any, features: Node) -> Compiled:
 def _compile_classifier(estimator: Any, features: Node) -> Compiled:
     n_classes = len(estimator.classes_)
     pairs = _pair_margins(estimator, features)
-    labels = ArgMax()(Duels(n_classes, estimator.break_ties)(pairs))
+    labels = ArgMax()(Duels(n_classes, bool(estimator.break_ties))(pairs))
     if n_classes == 2:
         margins = rescaled(pairs, -1.0)
     elif estimator.decision_function_shape == "ovr":
@@ -51,7 +51,12 @@ def _pair_margins(estimator: Any, features: Node) -> Node:
     if estimator.kernel == "linear":
         return Dense(dense_array(estimator.coef_).T, intercepts)(features)
 
-    function = (estimator.kernel, float(estimator._gamma), float(estimator.coef0), estimator.degree)
+    function = (
+        estimator.kernel,
+        float(estimator._gamma),
+        float(estimator.coef0),
+        int(estimator.degree),
+    )
     if len(intercepts) == 1:
         sums = KernelSum(points, coefficients, np.array([0, len(points)]), *function)(features)
     else:
