@@ -52,16 +52,21 @@ class Admission:
 
     def check(self, matrix: Matrix) -> None:
         """Raise InputError, naming the row and the column, unless every row is admitted."""
+        if refusal := self.refusal(matrix):
+            raise InputError(refusal, "invalid_value")
+
+    def refusal(self, matrix: Matrix) -> str | None:
+        """Why the first row that is not admitted is not."""
         broken = np.empty(len(matrix), np.int32)
-        if self._find(matrix, broken):
-            row = int((broken >= 0).argmax())
-            limit = self._limits[broken[row]]
-            value = matrix[row, int(self._rules[broken[row], _SLOT])]
-            raise InputError(
-                f"Row {row}, column {limit.column!r}: model {self._model_name!r} was imported, and "
-                f"its original refuses {self._reason(limit, value)}.",
-                "invalid_value",
-            )
+        if not self._find(matrix, broken):
+            return None
+        row = int((broken >= 0).argmax())
+        limit = self._limits[broken[row]]
+        value = matrix[row, int(self._rules[broken[row], _SLOT])]
+        return (
+            f"Row {row}, column {limit.column!r}: the original of the imported model "
+            f"{self._model_name!r} refuses {self._reason(limit, value)}."
+        )
 
     def _find(self, matrix: Matrix, out: Indices) -> int:
         if matrix.shape[1] != self._width:

@@ -1,0 +1,73 @@
+"""Which columns a fitted model takes, and in what order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from ensemblist.errors import CompileError
+from ensemblist_training.compilers.estimators import library_of
+
+
+def fitted_columns(estimator: Any) -> tuple[list[str] | None, int | None]:
+    """Their names, where it was fitted with any, and their number, where it says."""
+    _require_fitted(estimator)
+    for part in _first_to_read(estimator):
+        names, n_columns = _own_columns(part)
+        if n_columns:
+            return names, n_columns
+    return None, None
+
+
+def _require_fitted(estimator: Any) -> None:
+    if isinstance(estimator, dict | list | tuple):
+        raise CompileError(
+            f"It holds a {type(estimator).__name__}, not a model. Save each model to its own file."
+        )
+    if hasattr(estimator, "best_params_") and not hasattr(estimator, "best_estimator_"):
+        raise CompileError("The search kept no model. Run it again with refit=True.")
+    last = estimator
+    while hasattr(last, "steps"):
+        last = last.steps[-1][1]
+    try:
+        if isinstance(last, BaseEstimator) and hasattr(last, "fit"):
+            check_is_fitted(last)
+        elif library_of(last) == "catboost" and not last.is_fitted():
+            raise NotFittedError
+    except NotFittedError:
+        raise CompileError("It has not been fitted. Fit it, and save it again.") from None
+
+
+def _first_to_read(estimator: Any) -> Iterator[Any]:
+    """The estimator and its parts, in the order that a row meets them."""
+    if hasattr(estimator, "steps"):
+        for _, step in estimator.steps:
+            yield from _first_to_read(step)
+    elif (inner := getattr(estimator, "best_estimator_", None)) is not None:
+        yield from _first_to_read(inner)
+    else:
+        yield estimator
+        # A wrapper around a frozen or prefitted model may not have looked at the columns itself.
+        if (inner := getattr(estimator, "estimator", None)) is not None:
+            yield from _first_to_read(inner)
+
+
+def _own_columns(estimator: Any) -> tuple[list[str] | None, int]:
+    library = library_of(estimator)
+    if library == "xgboost" and hasattr(estimator, "num_features"):
+        names, n_columns = estimator.feature_names, estimator.num_features()
+    elif library == "lightgbm":
+        names = getattr(estimator, "booster_", estimator).feature_name()
+        n_columns = len(names)
+    elif library == "catboost":
+        names, n_columns = estimator.feature_names_, len(estimator.feature_names_)
+    else:
+        names = getattr(estimator, "feature_names_in_", None)
+        n_columns = getattr(estimator, "n_features_in_", 0)
+    # The boosters make up names for an array's columns.
+    made_up = [[f"{prefix}{i}" for i in range(n_columns)] for prefix in ("", "Column_")]
+    if names is None or list(names) in made_up:
+        return None, n_columns
+    return list(map(str, names)), n_columns
