@@ -15,7 +15,7 @@ from ensemblist.registry.manifest import Figures, Interval, Recipe
 from ensemblist.schema.columns import Schema
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.comparing.champion import Contender
-from ensemblist_training.comparing.latency import one_row_us
+from ensemblist_training.comparing.latency import example_matrix, time_row
 from ensemblist_training.comparing.panel import Panel
 from ensemblist_training.comparing.thresholds import Tuner
 from ensemblist_training.rows import Rows
@@ -79,13 +79,13 @@ class Contest:
         on_validation = self.validation.values(outputs, [it.validation for it in candidates])
         on_test = self.test.values(outputs, [it.test for it in candidates]) if self.test else []
         on_training = self.training.values(outputs, [None] * len(outputs)) if self.training else []
-        entrants = []
+        entrants, example = [], example_matrix(self.schema)
         for i, candidate in enumerate(candidates):
             result = self._validate(on_validation[i])
             contender = Contender(
                 name=candidate.name,
                 estimate=result.estimates[self.metric],
-                one_row_us=one_row_us(outputs[i], self.schema),
+                one_row_us=time_row(outputs[i], example),
                 needs_proof=candidate.needs_proof,
                 holds_floor=result.holds_floor,
             )

@@ -4,6 +4,7 @@ from time import perf_counter
 
 import numpy as np
 
+from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Output
 from ensemblist.graph.plan import Plan
 from ensemblist.schema.columns import Schema
@@ -16,8 +17,15 @@ _MOST_SECONDS = 0.004
 
 def one_row_us(output: Output, schema: Schema) -> float:
     """Microseconds for the schema's example row, once encoded, with the model warm."""
+    return time_row(output, example_matrix(schema))
+
+
+def example_matrix(schema: Schema) -> Matrix:
     encoder = Encoder(schema)
-    row = encoder.encode([encoder.example_row()]).matrix
+    return encoder.encode([encoder.example_row()]).matrix
+
+
+def time_row(output: Output, row: Matrix) -> float:
     plan = Plan(output.nodes)
     plan.run(row)
     marks = [perf_counter()]

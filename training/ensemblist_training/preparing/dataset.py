@@ -9,6 +9,7 @@ from ensemblist.arrays import Flags, Floats, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.metrics.catalogue import find_metric
 from ensemblist.metrics.roles import read_groups, read_times, read_weights
+from ensemblist.row_keys import row_keys
 from ensemblist.schema.columns import Schema, Target, Task
 from ensemblist.schema.encoder import Encoder
 from ensemblist.schema.infer import infer_schema
@@ -16,7 +17,7 @@ from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
 from ensemblist_training.comparing.goals import choose_metric
 from ensemblist_training.options import ColumnOptions, Goal
-from ensemblist_training.preparing.duplicates import find_copies, row_keys
+from ensemblist_training.preparing.duplicates import find_copies
 from ensemblist_training.preparing.leaks import Screening
 from ensemblist_training.rows import Rows
 

@@ -1,20 +1,15 @@
 """Finding rows that are copies, so that no model is scored on a row that it was taught."""
 
 import numpy as np
-import polars as pl
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
+from ensemblist.row_keys import row_keys
 
 # Equal rows are no copies where chance alone would give this many of them.
 _BY_CHANCE = 5.0
 _MANY_ROWS = 10
 _COMMON_SHARE = 0.05
 _LARGEST_JOINED_SHARE = 0.25
-
-
-def row_keys(matrix: Matrix) -> Integers:
-    """Equal for equal rows."""
-    return pl.from_numpy(matrix, orient="row").hash_rows().to_numpy().view(np.int64)
 
 
 def find_copies(matrix: Matrix, target: Floats) -> Integers | None:

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
+from ensemblist.row_keys import row_keys
 from ensemblist.schema.inferring.usefulness import name_words
-from ensemblist_training.preparing.duplicates import row_keys
 from ensemblist_training.rows import Rows
 
 _FEWEST_ENTITIES = 20
@@ -65,7 +65,8 @@ def shortlist(context: Context) -> Flags:
 
 
 def is_named_as_id(name: str) -> bool:
-    return any(pattern.fullmatch(_words(name)) for pattern in (_NAMES_A_BEING, _NAMES_AN_ID))
+    words = _words(name)
+    return bool(_NAMES_A_BEING.fullmatch(words) or _NAMES_AN_ID.fullmatch(words))
 
 
 def identifies_entity(
