@@ -167,9 +167,8 @@ def main():
             f"{table['name']:20} {own:10.5g} {seconds:5.1f} s {us:5.0f} us  {against}  {champion}"
         )
         print(line, flush=True)
-    print(
-        f"Geometric means: error {geometric_mean(errors):.5g}, one row {geometric_mean(latencies):.0f} us"
-    )
+    print(f"Geometric mean of the errors: {geometric_mean(errors):.5g}")
+    print(f"  of the champions' times for one row: {geometric_mean(latencies):.0f} us")
     for peer, values in ratios.items():
         print(f"  our error / that of {peer}: {geometric_mean(values):.3f}")
     if not ratios:

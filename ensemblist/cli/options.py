@@ -13,6 +13,9 @@ RegistryOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 PromoteOption = Annotated[bool, typer.Option("--promote", help="Make the new version live.")]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 AllowBreakingOption = Annotated[
     bool, typer.Option("--allow-breaking", help="Promote even if today's callers would break.")
 ]

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,11 +18,11 @@ from ensemblist_training.options import RunOptions
 from ensemblist_training.progress import Progress
 
 if TYPE_CHECKING:
-    from ensemblist.tables.table import Table
-
-    from ensemblist.arrays import Integers, Matrix
+    from ensemblist.arrays import Matrix
     from ensemblist.registry.manifest import Manifest
+    from ensemblist.tables.table import Table
     from ensemblist.version import Version
+    from ensemblist_training.preparing.dataset import Dataset
     from ensemblist_training.rows import Rows
 
 # Kernels load from their cache well within this, so any longer is the one-time compile.
@@ -33,8 +34,7 @@ class TrainedRun:
     version: "Version"
     test: "Rows | None"
     test_table: "Table"
-    test_idx: "Integers"
-    """Where the test rows are in `test_table`."""
+    """What `test.table_idx` points into."""
     test_scores: "Matrix | None"
     """The champion's, from fits that never saw those rows."""
 
@@ -86,7 +86,6 @@ def train_version(
     with closing(_start_workers(cluster)) as workers:
         # Imported only now, so that these load while the workers load theirs.
         from ensemblist.tables.reading import read_table
-
         from ensemblist_training.preparing.dataset import prepare
         from ensemblist_training.run import run
 
@@ -95,6 +94,7 @@ def train_version(
         reading = options.columns.reading
         table = read_table(source, reading)
         dataset = prepare(table, options.columns, options.goal)
+        progress.note(_summary(dataset))
         test_table = table if test is None else read_table(test, reading)
         outcome = run(
             dataset,
@@ -107,14 +107,26 @@ def train_version(
             deadline=deadline,
             progress=progress,
         )
-    return TrainedRun(
-        outcome.version, outcome.test, test_table, outcome.test_idx, outcome.test_scores
-    )
+    return TrainedRun(outcome.version, outcome.test, test_table, outcome.test_scores)
 
 
 def options_of(manifest: "Manifest") -> RunOptions:
     """What a trained version was asked for."""
     return msgspec.convert(manifest.settings, RunOptions)
+
+
+def _summary(dataset: "Dataset") -> str:
+    target = dataset.schema.target
+    types = Counter(column.type for column in dataset.schema.columns)
+    columns = ", ".join(f"{count:,} {column_type}" for column_type, count in types.items())
+    task = (
+        f"{target.task}, {len(target.classes)} classes"
+        if target.task == "multiclass"
+        else target.task
+    )
+    return (
+        f"Predicting {target.name!r} ({task}) from {len(dataset.rows):,} rows; columns: {columns}"
+    )
 
 
 def _start_workers(cluster: str | None) -> Workers:

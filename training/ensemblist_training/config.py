@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from ensemblist.tables.options import ReadOptions
 
 from ensemblist.errors import InputError, suggest
+from ensemblist.tables.options import ReadOptions
 from ensemblist_training.options import ColumnOptions, Goal, ModelOptions, RunOptions, SplitOptions
 
 S = TypeVar("S", bound=msgspec.Struct)

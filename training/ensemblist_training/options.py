@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Literal
 
 import msgspec
-from ensemblist.tables.options import ReadOptions
 from msgspec import Meta
 
 from ensemblist.schema.columns import ColumnType, Label, Task
+from ensemblist.tables.options import ReadOptions
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]

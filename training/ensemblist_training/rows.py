@@ -16,6 +16,8 @@ class Rows:
     """Rows with the same number stay on one side of every split: an entity, or duplicates."""
     times: Floats | None = None
     """Where given, a model is only ever scored on rows later than those it learned from."""
+    table_idx: Integers | None = None
+    """Where each row is in the table that it came from."""
 
     def __len__(self) -> int:
         return len(self.target)

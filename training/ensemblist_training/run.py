@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from ensemblist.arrays import Integers, Matrix
+from ensemblist.arrays import Matrix
 from ensemblist.errors import TrainingError
 from ensemblist.graph.plan import evaluate
 from ensemblist.metrics.catalogue import METRICS
@@ -32,8 +32,6 @@ from ensemblist_training.rows import Rows
 class Outcome:
     version: Version
     test: Rows | None
-    test_idx: Integers
-    """Where the test rows are in the dataset's rows; empty if they came from another file."""
     test_scores: Matrix | None
     """The champion's, from fits that never saw those rows."""
 
@@ -167,4 +165,4 @@ def _conclude(
     test_scores = champion.test
     if layout.test:
         test_scores = evaluate(champion.output.scores, layout.test.matrix)
-    return Outcome(version, test, layout.test_idx, test_scores)
+    return Outcome(version, test, test_scores)

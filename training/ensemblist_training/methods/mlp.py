@@ -13,8 +13,8 @@ from ensemblist_training.methods.stopping import Stopping
 
 _DEFAULTS = {"hidden_layer_sizes": (128, 64), "learning_rate_init": 3e-3}
 _SETTINGS = """
-    activation alpha batch_size beta_1 beta_2 epsilon max_iter momentum n_iter_no_change nesterovs_momentum
-    solver
+    activation alpha batch_size beta_1 beta_2 epsilon max_iter momentum n_iter_no_change
+    nesterovs_momentum solver
 """
 # An epoch of a large table is split, so that the deadline is looked at often enough.
 _ROWS_A_ROUND = 20_000

@@ -33,8 +33,6 @@ class Layout:
     """Rows that the user set aside, as a file or a share, and that nothing learns from."""
     test: Rows | None
     """Likewise. Without them, the workload has test rows of its own, which only a refit sees."""
-    test_idx: Integers
-    """The test rows among the training file's; empty if they came from another file."""
     refit: bool
     description: str
 
@@ -87,7 +85,6 @@ def lay_out(
         workload=workload,
         validation=validation,
         test=test,
-        test_idx=test_idx,
         refit=len(folds[-1][0]) < (1 - _WORTH_A_REFIT) * len(rows)
         or rows.times is not None
         or len(folds) > 2,

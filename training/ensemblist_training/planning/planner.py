@@ -22,8 +22,7 @@ _SHORTEST_FIT_SECONDS = 0.03
 _SLACK = 1.15
 # A refit that the deadline cut shorter than this is worse than a fold's model.
 _LEAST_OF_A_REFIT = 0.7
-# A member that no blend wants is refit only if that takes less than this share of the time left.
-_CHEAP = 0.03
+_MINOR_SHARE = 1.5
 
 
 class Planner:
@@ -52,6 +51,7 @@ class Planner:
         self._refit_cost = 1.1 * self._growth if refit else 0.0
         """In fold fits."""
         self._queue: deque[FitTask] = deque()
+        self._put_off: list[Member] = []
         self._owners: dict[FitTask, Member] = {}
         self._started: dict[FitTask, float] = {}
         self._searches: dict[str, list[dict[str, object]]] = defaultdict(list)
@@ -62,6 +62,9 @@ class Planner:
         """None when nothing can start until a running task ends, or nothing is left."""
         while not self._queue and (entry := self._next_entry()):
             self._start(entry)
+        while not self._queue and not self._waiting and self._put_off:
+            self._put_off.sort(key=lambda member: self._weights.get(member.name, 0))
+            self._refit(self._put_off.pop())
         if not self._queue:
             return None
         task = self._queue.popleft()
@@ -172,6 +175,7 @@ class Planner:
             whole = member.fold_seconds * (self._refit_cost if task.fold is None else 1)
             seconds += max(0.0, whole - (now - self._started.get(task, now)))
         unrefit = {member for task, member in self._owners.items() if task.fold is not None}
+        unrefit |= {member for member in self._put_off if self._weights[member.name]}
         return seconds + self._refit_cost * sum(member.fold_seconds for member in unrefit)
 
     def _admit(self, member: Member) -> None:
@@ -193,10 +197,15 @@ class Planner:
         member = self.members.get(name)
         if not self._refit_cost or member is None or any(it.name == name for it in pending):
             return
+        # Early members look useful only for want of better ones, so their refits can wait.
+        if self._is_default_run and not (self._weights[name] and member.entry.share > _MINOR_SHARE):
+            self._put_off.append(member)
+        else:
+            self._refit(member)
+
+    def _refit(self, member: Member) -> None:
         left = self.end - time.monotonic()
-        needed = member.fold_seconds * self._refit_cost
-        is_wanted = self._weights.get(name, 1) > 0 and name != pacing.PILOT
-        if needed * _LEAST_OF_A_REFIT > left or (not is_wanted and needed > _CHEAP * left):
+        if left < _LEAST_OF_A_REFIT * member.fold_seconds * self._refit_cost:
             return
         rounds = member.rounds
         if rounds and METHODS[member.learner.method].family == "boosting":
@@ -205,7 +214,11 @@ class Planner:
         # Without a count of rounds to repeat, only the clock keeps it to the size of its folds.
         seconds = left if rounds else _SLACK * member.allowed_seconds * self._refit_cost
         task = FitTask(
-            name=name, learner=member.learner, fold=None, seconds=seconds, rounds=whole_rounds
+            name=member.name,
+            learner=member.learner,
+            fold=None,
+            seconds=seconds,
+            rounds=whole_rounds,
         )
         self._owners[task] = member
         self._queue.appendleft(task)

@@ -28,15 +28,17 @@ def portfolio(workload: Workload, has_latency_limit: bool = False) -> list[Entry
     def booster(derived: bool = False, log_target: bool = False, **settings: Any) -> Learner:
         return Learner("lightgbm", settings, derived=derived, log_target=log_target)
 
-    def network(n_bins: int, units: int, log_target: bool = False) -> Learner:
-        settings = {
-            "hidden_layer_sizes": [units // 2 if is_small else units] * 3,
-            "dropout": 0.15 if is_small else 0.03 if is_regression else 0.07,
-        }
-        return Learner("mlp_soap", settings, False, n_bins, log_target, dense_rows)
+    def network(n_bins: int, units: int) -> Learner:
+        settings: dict[str, Any] = {"hidden_layer_sizes": [units] * 3}
+        if is_small:
+            settings = {"hidden_layer_sizes": [80, 80], "dropout": 0.3, "weight_decay": 0.5}
+            settings |= {"learning_rate": 0.005}
+        elif is_regression:
+            settings |= {"dropout": 0.02}
+        return Learner("mlp_soap", settings, n_bins=n_bins, most_rows=dense_rows)
 
     def forest(method: str) -> Learner:
-        settings = {"n_estimators": 150 if is_small else 80}
+        settings = {"n_estimators": 120 if is_small else 60}
         return Learner(method, settings, most_rows=baseline_rows)
 
     pilot = booster(learning_rate=0.15, n_estimators=500, num_leaves=leaves)
@@ -63,14 +65,14 @@ def portfolio(workload: Workload, has_latency_limit: bool = False) -> list[Entry
         for n_trees in (_TREE_LADDER if has_latency_limit else ())
     ]
     return [
-        Entry(PILOT, pilot, 2),
+        Entry(PILOT, pilot, 1.5),
         Entry("linear", Learner("linear", most_rows=baseline_rows), 0.4),
         Entry("decision_tree", Learner("decision_tree", most_rows=baseline_rows), 0.2),
         Entry("random_forest", forest("random_forest"), 0.8),
-        Entry("mlp_soap", network(24, 96), 3.5, n_folds_kept=1),
+        Entry("mlp_soap", network(12 if is_small else 24, 96), 3.5, n_folds_kept=1),
         Entry("lightgbm", main, 3, Pace()),
         *ladder,
-        Entry("mlp_soap_smooth", network(0, 128, is_skewed), 2, optional=True, n_folds_kept=1),
+        Entry("mlp_soap_smooth", network(0, 128), 2, optional=True, n_folds_kept=1),
         Entry("lightgbm_derived", derived, 3, Pace(1.5), optional=True),
         Entry("lightgbm_extra", randomised, 3, Pace(1.1, 1.3), optional=True),
         Entry("linear_splines", splines, 0.4, optional=True),
