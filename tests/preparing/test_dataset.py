@@ -52,6 +52,7 @@ FLIPPED = np.where(np.arange(N) % 300 == 0, 1 - CLASS, CLASS)
 def test_a_restated_target_is_left_out_and_named_unless_kept(y, column):
     dataset = prepared({"y": y, "twin": column})
     assert features(dataset) == {"a", "b"}
+    assert [it.name for it in dataset.summaries if it.used] == ["a", "b"]
     assert any("'twin'" in note and "--use" in note for note in dataset.notes)
     assert "twin" in features(prepared({"y": y, "twin": column}, use=["twin"]))
 
@@ -145,9 +146,11 @@ def test_roles_are_read_and_rows_that_cannot_count_are_dropped_and_counted():
         {"y": y, "w": weights, "g": LEVEL, "t": noise(5)}, weight="w", group="g", time="t"
     )
     assert features(dataset) == {"a", "b", "t"}
-    assert dataset.table_idx[:3].tolist() == [7, 8, 10]
-    assert dataset.rows.times.tolist() == noise(5)[dataset.table_idx].tolist()
-    assert dataset.rows.weights / AGE[dataset.table_idx] == pytest.approx(1 / AGE.mean(), rel=0.01)
+    assert dataset.rows.table_idx[:3].tolist() == [7, 8, 10]
+    assert dataset.rows.times.tolist() == noise(5)[dataset.rows.table_idx].tolist()
+    assert dataset.rows.weights / AGE[dataset.rows.table_idx] == pytest.approx(
+        1 / AGE.mean(), rel=0.01
+    )
     assert "Dropped 7 row(s) whose target is empty." in dataset.notes
 
 

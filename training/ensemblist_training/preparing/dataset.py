@@ -3,9 +3,10 @@
 import hashlib
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
-from ensemblist.arrays import Flags, Floats, Integers, Matrix
+from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.errors import InputError
 from ensemblist.metrics.catalogue import find_metric
 from ensemblist.metrics.roles import read_groups, read_times, read_weights
@@ -13,6 +14,7 @@ from ensemblist.row_keys import row_keys
 from ensemblist.schema.columns import Schema, Target, Task
 from ensemblist.schema.encoder import Encoder
 from ensemblist.schema.infer import infer_schema
+from ensemblist.schema.inferring.summary import ColumnSummary
 from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
 from ensemblist_training.comparing.goals import choose_metric
@@ -31,8 +33,7 @@ _NOTABLE_OVERLAP = 0.05
 class Dataset:
     schema: Schema
     rows: Rows
-    table_idx: Integers
-    """Where each row is in the table, of which rows without a target or a weight are dropped."""
+    summaries: list[ColumnSummary]
     metric: str
     notes: list[str]
     sha256: str
@@ -55,7 +56,7 @@ class Dataset:
                 roles[role] = column
             elif role == "weight":
                 notes.append(f"It has no column {column!r}, so its rows count equally.")
-        rows, _ = _usable_rows(table, encoded.matrix, target, roles, notes)
+        rows = _usable_rows(table, encoded.matrix, target, roles, notes)
         if rows.groups is None and rows.times is None:
             rows = replace(rows, groups=find_copies(rows.matrix, rows.target))
         known = np.unique(row_keys(self.rows.matrix))
@@ -84,13 +85,13 @@ def prepare(table: Table, columns: ColumnOptions, goal: Goal) -> Dataset:
     )
     target, notes = inference.schema.target, list(inference.notes)
     metric = choose_metric(goal, target)
-    rows, table_idx = _usable_rows(table, inference.matrix, inference.target, roles, notes)
+    rows = _usable_rows(table, inference.matrix, inference.target, roles, notes)
     _check_enough(rows, target, roles)
     if metric == "mape" and not rows.target.all():
-        row = table.row_number(int(table_idx[(rows.target == 0).argmax()]))
+        row = table.row_number(int((inference.target == 0).argmax()))
         raise InputError(f"mape divides by the target, which is 0 in row {row}. Use mae instead.")
 
-    screening = Screening(table, table_idx, inference.schema, rows, {*used, *roles.values()})
+    screening = Screening(table, inference.schema, rows, {*used, *roles.values()})
     screening.drop_giveaways()
     # With times, a row is new because it is later, whatever it shares with earlier ones.
     if rows.times is None:
@@ -98,12 +99,19 @@ def prepare(table: Table, columns: ColumnOptions, goal: Goal) -> Dataset:
             screening.group_entities()
         if not columns.split_duplicates:
             screening.group_copies()
+    unused = {name: f"the {role}" for role, name in roles.items() if name in no_features}
+    unused |= screening.dropped
     digest = hashlib.sha256(np.ascontiguousarray(rows.matrix).data)
     digest.update(rows.target.data)
     return Dataset(
         schema=screening.schema,
         rows=screening.rows,
-        table_idx=table_idx,
+        summaries=[
+            msgspec.structs.replace(it, used=False, reason=unused[it.name])
+            if it.name in unused
+            else it
+            for it in inference.summaries
+        ],
         metric=metric,
         notes=notes + screening.notes,
         sha256=digest.hexdigest(),
@@ -129,8 +137,7 @@ def _task_implied_by(goal: Goal) -> Task | None:
 
 def _usable_rows(
     table: Table, matrix: Matrix, target: Floats, roles: dict[str, str], notes: list[str]
-) -> tuple[Rows, Integers]:
-    """The rows that count, and where they are in the table."""
+) -> Rows:
     counts: Flags = ~np.isnan(target)
     if n_empty := len(target) - counts.sum():
         notes.append(f"Dropped {n_empty:,} row(s) whose target is empty.")
@@ -140,8 +147,8 @@ def _usable_rows(
         counts &= weights > 0
     times = read_times(table, roles["time"], counts) if "time" in roles else None
     groups = read_groups(table, roles["group"]) if "group" in roles else None
-    rows, table_idx = Rows(matrix, target, weights, groups, times), np.flatnonzero(counts)
-    return rows if counts.all() else rows.take(table_idx), table_idx
+    rows = Rows(matrix, target, weights, groups, times, np.arange(len(target)))
+    return rows if counts.all() else rows.take(np.flatnonzero(counts))
 
 
 def _check_enough(rows: Rows, target: Target, roles: dict[str, str]) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from ensemblist.arrays import Integers
 from ensemblist.metrics.roles import read_groups
 from ensemblist.schema.columns import Column, Schema
 from ensemblist.schema.infer import keys_of
@@ -22,12 +21,13 @@ class Screening:
     """A table's usable rows, as each check leaves them."""
 
     table: Table
-    table_idx: Integers
     schema: Schema
     rows: Rows
     kept: Collection[str]
     """Columns that the user vouches for."""
     notes: list[str] = field(default_factory=list)
+    dropped: dict[str, str] = field(default_factory=dict)
+    """The columns left out, with the reason."""
     entity: str | None = None
 
     def drop_giveaways(self) -> None:
@@ -49,10 +49,14 @@ class Screening:
         if not chosen:
             return
         self.entity = chosen[0]
-        self.rows = replace(self.rows, groups=read_groups(self.table, self.entity)[self.table_idx])
+        self.rows = replace(
+            self.rows, groups=read_groups(self.table, self.entity)[self.rows.table_idx]
+        )
         for name in chosen:
-            grouped = ", whose rows now stay on one side of every split" * (name == self.entity)
-            self._drop(name, f"it identifies {found[name][1]:,} entities{grouped}")
+            self._drop(name, f"it identifies {found[name][1]:,} entities")
+        self.notes.append(
+            f"Rows of one {self.entity!r} stay on one side of every split, as by --group."
+        )
 
     def group_copies(self) -> None:
         copies = find_copies(self.rows.matrix, self.rows.target)
@@ -89,7 +93,7 @@ class Screening:
                 values = rows.matrix[:, own_slots.start]
                 keys = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
             elif (is_id or kind == "text") and self._repeats(name):
-                keys = keys_of(self.table, name)[self.table_idx]
+                keys = keys_of(self.table, name)[self.rows.table_idx]
             else:
                 continue
             if entities.identifies_entity(name, keys, context, own_slots, kind == "number"):
@@ -106,4 +110,5 @@ class Screening:
         columns = [column for column in self.schema.columns if column.name != name]
         self.schema = msgspec.structs.replace(self.schema, columns=columns)
         self.rows = replace(self.rows, matrix=np.ascontiguousarray(matrix))
+        self.dropped[name] = reason
         self.notes.append(f"Left out {name!r}: {reason}. --use {name!r} keeps it as a feature.")
