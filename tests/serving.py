@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
 from ensemblist_service.app import create_app
@@ -82,3 +83,20 @@ def app_client(registry, **settings):
 
 def _key_header(settings):
     return {"authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
+
+
+def failure(response):
+    """The status and the code of a reply, which must have the shape of every failure."""
+    assert response.headers["content-type"] == "application/json"
+    assert set(response.json()) == {"error", "code"}
+    return response.status_code, response.json()["code"]
+
+
+def scraped(client, metric, **labels):
+    """The sum of the samples of `ensemblist_<metric>` that have these labels."""
+    return sum(
+        sample.value
+        for family in text_string_to_metric_families(client.get("/metrics").text)
+        for sample in family.samples
+        if sample.name == f"ensemblist_{metric}" and labels.items() <= sample.labels.items()
+    )

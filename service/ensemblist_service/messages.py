@@ -28,6 +28,7 @@ class Call:
     headers: dict[bytes, bytes]
     """By lower-case name."""
     query_string: bytes
+    max_rows: int
     body: bytes = b""
     """Whole, and no longer compressed."""
     route: str = ""

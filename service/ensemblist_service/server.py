@@ -32,6 +32,7 @@ def serve(settings: Settings) -> None:
             factory=True,
             workers=settings.workers,
             lifespan="on",
+            http="ensemblist_service.guards.connections:GuardedProtocol",
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,

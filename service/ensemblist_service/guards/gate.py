@@ -1,5 +1,6 @@
 """The outermost ASGI app. Predict and the FastAPI routes share all that it does."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -25,6 +26,7 @@ class Gate:
         self.service = service
         self.api = api
         self._access_log = service.settings.access_log
+        self._max_rows = service.settings.max_rows
         self._new_ids = map(f"{secrets.token_hex(6)}-%x".encode().__mod__, count(1))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,7 +38,7 @@ class Gate:
         request_id = headers.get(b"x-request-id")
         if request_id is None or not _PLAIN_ID.fullmatch(request_id):
             request_id = next(self._new_ids)
-        call = Call(request_id, headers, scope["query_string"])
+        call = Call(request_id, headers, scope["query_string"], self._max_rows)
         code = ""
         try:
             reply = await self._answer(call, scope, receive)
@@ -72,16 +74,16 @@ class Gate:
 
     async def _ask_fastapi(self, call: Call, scope: Scope) -> Reply:
         messages: list[Message] = []
-
-        async def receive() -> Message:
-            return {"type": "http.request", "body": call.body}
+        # Gives the body once. A response that then listens for a disconnect just waits.
+        inbox: asyncio.Queue[Message] = asyncio.Queue()
+        inbox.put_nowait({"type": "http.request", "body": call.body})
 
         async def send(message: Message) -> None:
             messages.append(message)
 
         scope = {**scope, "call": call}
         try:
-            await self.api(scope, receive, send)
+            await self.api(scope, inbox.get, send)
         finally:
             call.route = getattr(scope.get("route"), "path", "")
         start, *parts = messages

@@ -52,10 +52,10 @@ async def predict(
     is_light = len(call.body) <= _LOOP_BODY_BYTES and call.media_type not in (CSV, ARROW)
     rows = read(call) if is_light else None
     if rows and rows.n_rows * served.model.record.one_row_us <= _LOOP_MODEL_US:
-        prediction, reply = _answer(service, served, rows, write)
+        prediction, reply = _answer(call, served, rows, write)
     else:
         prediction, reply = await service.pool.run(
-            lambda: _answer(service, served, rows or read(call), write)
+            lambda: _answer(call, served, rows or read(call), write)
         )
     service.telemetry.count_answer(call.labels, prediction.seconds, prediction.rows.n_rows)
     for observe in service.observers:
@@ -68,10 +68,10 @@ async def predict(
 
 
 def _answer(
-    service: Service, served: Served, rows: Rows, write: Writer
+    call: Call, served: Served, rows: Rows, write: Writer
 ) -> tuple[Prediction, Reply]:
     version, model = served
-    check_size(rows.n_rows, service.settings.max_rows, (model,))
+    check_size(rows.n_rows, call.max_rows, (model,))
     matrix, warnings = rows.encode(model.encoder)
     started = perf_counter()
     answer = model.answer(matrix)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 from ensemblist.schema.encoder import Encoded, Encoder
+from ensemblist.schema.picking import check_lengths
+from ensemblist.tables.names import tidy_names
 from ensemblist.tables.reading import read_bytes
 
 from ensemblist.errors import InputError, LimitError
@@ -34,7 +36,9 @@ class Rows(NamedTuple):
         """In a form that `Encoder.encode` takes."""
         if self.columns is None:
             return self.cells
-        return [dict(zip(self.columns, row, strict=True)) for row in self.cells]
+        check_lengths(self.cells, len(self.columns))
+        names = tidy_names(self.columns)
+        return [dict(zip(names, row, strict=True)) for row in self.cells]
 
 
 class _Body(msgspec.Struct, gc=False):
@@ -52,7 +56,7 @@ def read_rows(call: Call) -> Rows:
     if media_type == JSON or media_type in _UNTYPED:
         return _read_json(call.body)
     if media_type in (CSV, ARROW):
-        table = read_bytes(call.body, "csv" if media_type == CSV else "arrow")
+        table = read_bytes(call.body, "csv" if media_type == CSV else "arrow", call.max_rows)
         return Rows(table, len(table.frame))
     message = f"Cannot read a body of type {media_type!r}. Send {JSON}, {CSV} or {ARROW}."
     raise HttpError(415, "unsupported_media_type", message)

@@ -69,7 +69,7 @@ async def _compare(
         rows = read_rows(call) if takes_rows else None
         if rows:
             running = [m for v in chosen for m in v.models.values() if m.name in names or not names]
-            check_size(rows.n_rows, service.settings.max_rows, running)
+            check_size(rows.n_rows, call.max_rows, running)
         totals = service.telemetry.read()
         comparison = compare(
             chosen,

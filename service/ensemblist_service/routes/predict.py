@@ -6,6 +6,7 @@ from functools import partial
 import msgspec
 from fastapi import APIRouter, Response
 
+from ensemblist.registry.live import VersionNumber
 from ensemblist_service.messages import Call, Reply
 from ensemblist_service.openapi import documented
 from ensemblist_service.predicting.path import predict
@@ -20,7 +21,7 @@ router = APIRouter(tags=["Predicting"])
 
 
 class PredictQuery(msgspec.Struct, frozen=True):
-    version: int | None = None
+    version: VersionNumber | None = None
     model: str | None = None
     coverage: float | None = None
 

@@ -1,0 +1,1 @@
+"""What the HTTP benchmarks share: one model, the servers around it, and the load."""

@@ -1,0 +1,49 @@
+"""The guards that must act before there is a request for the gate to see."""
+
+import asyncio
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from ensemblist_service.guards.failures import HttpError, failure_reply
+
+_MOST_HEADER_BYTES = 2**16
+
+
+class GuardedProtocol(HttpToolsProtocol):
+    """uvicorn alone takes headers of any size, and times a connection out only after a reply."""
+
+    _header_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_if_idle()
+
+    def data_received(self, data: bytes) -> None:
+        scope_before = self.scope
+        super().data_received(data)
+        if self.cycle is not None and self.cycle.scope is self.scope:
+            self._header_bytes = 0
+        elif self.scope is scope_before:
+            # The piece in which the headers began is not counted: it can also hold another body.
+            self._header_bytes += len(data)
+            if self._header_bytes > _MOST_HEADER_BYTES:
+                message = f"The headers are over the limit of {_MOST_HEADER_BYTES} bytes."
+                self._refuse(HttpError(431, "headers_too_large", message))
+        if self.cycle is None or self.cycle.response_complete:
+            self._close_if_idle()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(HttpError(400, "invalid_http", f"{msg} This port speaks plain HTTP/1.1."))
+
+    def _close_if_idle(self) -> None:
+        if not self.transport.is_closing():
+            self.timeout_keep_alive_task = self.loop.call_later(
+                self.timeout_keep_alive, self.timeout_keep_alive_handler
+            )
+
+    def _refuse(self, error: HttpError) -> None:
+        body, headers, status = failure_reply(error)
+        headers = [*headers, (b"content-length", b"%d" % len(body)), (b"connection", b"close")]
+        lines = [b"%s: %s\r\n" % header for header in headers]
+        self.transport.write(b"".join([STATUS_LINE[status], *lines, b"\r\n", body]))
+        self.transport.close()
