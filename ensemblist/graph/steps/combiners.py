@@ -1,6 +1,9 @@
 """Steps that combine the answers of several members."""
 
+import numpy as np
+
 from ensemblist.arrays import Floats, Matrix
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.node import Step, require
 
 
@@ -11,12 +14,24 @@ class Mean(Step):
 
     def check(self, *widths: int) -> int:
         require(len(widths) == len(self.weights), "one weight for each input")
-        require(len(set(widths)) == 1 and self.weights.sum() > 0, "inputs of one width")
+        require(len(set(widths)) == 1, "inputs of one width")
+        require(sum(self.weights.tolist()) > 0, "weights with a positive sum")
         return widths[0]
 
     def run(self, *members: Matrix) -> Matrix:
-        total = members[0] * self.weights[0]
-        for member, weight in zip(members[1:], self.weights[1:], strict=True):
-            total += member * weight
-        total /= self.weights.sum()
-        return total
+        out = np.empty(members[0].shape)
+        _mean(np.concatenate(members), self.weights, out)
+        return out
+
+
+@kernel
+def _mean(stacked: Matrix, weights: Floats, out: Matrix) -> None:
+    """`stacked` holds the members' answers, one member below another."""
+    total_weight = 0.0
+    for weight in weights:
+        total_weight += weight
+    for cell in range(out.size):
+        total = 0.0
+        for member in range(len(weights)):
+            total += stacked.flat[member * out.size + cell] * weights[member]
+        out.flat[cell] = total / total_weight

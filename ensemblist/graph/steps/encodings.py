@@ -1,5 +1,7 @@
 """Steps that turn category codes into features."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
@@ -56,19 +58,23 @@ class OneHot(Step):
 
     def check(self, width: int) -> int:
         require(len(self.sizes) == width and (self.sizes >= 0).all(), "a size for each column")
+        return self._width
+
+    @cached_property
+    def _width(self) -> int:
         return int(self.sizes.sum())
 
     def run(self, matrix: Matrix) -> Matrix:
-        return _one_hot(matrix, self.sizes)
+        out = np.zeros((len(matrix), self._width))
+        _one_hot(matrix, self.sizes, out)
+        return out
 
 
 @kernel
-def _one_hot(matrix: Matrix, sizes: Indices) -> Matrix:
-    out = np.zeros((len(matrix), sizes.sum()))
+def _one_hot(matrix: Matrix, sizes: Indices, out: Matrix) -> None:
     for row in range(len(matrix)):
         start = 0
         for i in range(len(sizes)):
             if 0 <= matrix[row, i] < sizes[i]:
                 out[row, start + int(matrix[row, i])] = 1.0
             start += sizes[i]
-    return out

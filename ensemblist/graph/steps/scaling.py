@@ -3,6 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Floats, Matrix
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.node import Step, require
 
 
@@ -16,7 +17,16 @@ class Fill(Step):
         return width
 
     def run(self, matrix: Matrix) -> Matrix:
-        return np.where(np.isnan(matrix), self.values, matrix)
+        out = np.empty(matrix.shape)
+        _fill(matrix, self.values, out)
+        return out
+
+
+@kernel
+def _fill(matrix: Matrix, values: Floats, out: Matrix) -> None:
+    for row in range(len(matrix)):
+        for i in range(len(values)):
+            out[row, i] = values[i] if np.isnan(matrix[row, i]) else matrix[row, i]
 
 
 class Standardize(Step):
@@ -30,4 +40,13 @@ class Standardize(Step):
         return width
 
     def run(self, matrix: Matrix) -> Matrix:
-        return (matrix - self.centres) / self.scales
+        out = np.empty(matrix.shape)
+        _standardize(matrix, self.centres, self.scales, out)
+        return out
+
+
+@kernel
+def _standardize(matrix: Matrix, centres: Floats, scales: Floats, out: Matrix) -> None:
+    for row in range(len(matrix)):
+        for i in range(len(centres)):
+            out[row, i] = (matrix[row, i] - centres[i]) / scales[i]

@@ -86,7 +86,7 @@ def bin_rows(
     bins: Bytes,
     stride: int,
 ) -> None:
-    """Fill `bins[column * stride + row]` for up to TILE rows. `values` and `ranks` are room to work in."""
+    """Fill `bins[column * stride + row]` for up to TILE rows, working in `values` and `ranks`."""
     at, ahead = 0, matrix.size
     for i in range(len(features)):
         # The CPU does not foresee reads down a column, so the next tile is fetched meanwhile.

@@ -1,0 +1,1 @@
+"""Tree models through `ensemblist.load`, beside other engines. See `__main__`."""

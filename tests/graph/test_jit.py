@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ensemblist.graph import jit
+from ensemblist.graph.steps.scaling import _fill
+
+KERNEL = """
+from callee import step
+from ensemblist.graph.jit import kernel
+
+@kernel
+def after(number: int) -> int:
+    return number + step()
+
+print(after(1))
+"""
+CALLEE = "from ensemblist.graph.jit import inlined\n@inlined\ndef step():\n    return {}\n"
+# Permissions do not bind root, so this is what a read-only folder does to Numba.
+READ_ONLY = """
+from numba.core.caching import _CacheLocator
+def refuse(self):
+    raise PermissionError
+_CacheLocator.ensure_cache_path = refuse
+"""
+
+
+def test_one_signature_serves_read_only_and_writable_arrays_and_refuses_the_rest():
+    rows, values, out = np.full((2, 2), np.nan), np.ones(2), np.empty((2, 2))
+    _fill(rows, values, out)
+    rows.flags.writeable = False
+    _fill(rows, values * 2, out)
+    assert (out == 2).all()
+    for wrong in (rows.T, rows.astype(np.float32), rows[0]):
+        with pytest.raises(TypeError, match="No matching definition"):
+            _fill(wrong, values, out)
+    with pytest.raises(TypeError, match="No matching definition"):
+        _fill(rows, values, rows)
+    assert len(_fill.signatures) == 1
+
+
+def test_warming_up_leaves_no_kernel_to_compile():
+    jit.warm_up()
+    assert {len(declared.signatures) for declared in jit._kernels} == {1}
+
+
+def test_the_cache_survives_read_only_folders_edits_and_damage(tmp_path):
+    (tmp_path / "caller.py").write_text(KERNEL)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "home")
+
+    def run(before=""):
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", f"{before}\nimport caller"],
+            cwd=tmp_path, env=environment, capture_output=True, text=True, check=True,
+        )  # fmt: skip
+        return int(done.stdout), "Compiling" in done.stderr
+
+    assert run() == (2, True)
+    assert run(READ_ONLY) == (2, False)
+    (tmp_path / "callee.py").write_text(CALLEE.format(5))
+    assert run(READ_ONLY) == (6, True)
+    (index,) = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"damaged")
+    assert run() == (6, True)
+    assert run() == (6, False)
