@@ -29,7 +29,7 @@ class Input:
     is_number: bool = False
     """Something computes with it, as opposed to looking it up."""
     known: dict[Any, None] = field(default_factory=dict)
-    """The values that something looks up, in order. None is one, in a model that met gaps as None."""
+    """The values that something looks up. None is one, in a model that met its gaps as None."""
     passed_as: Literal["category", "text"] | None = None
     """How a booster that handles the column's categories itself wants them in a frame."""
 

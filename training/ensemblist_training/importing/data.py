@@ -14,7 +14,7 @@ from ensemblist.schema.inferring.columns import ColumnInferrer, Reading
 from ensemblist.schema.inferring.summary import example_of
 from ensemblist.schema.levels import category_column, level_codes
 from ensemblist.schema.series import Distinct
-from ensemblist.schema.values.cells import MISSING_LABELS, as_text, hash_of, key_of
+from ensemblist.schema.values.cells import as_text, hash_of, key_of
 from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
 from ensemblist_training.importing.cells import Input
@@ -78,7 +78,7 @@ class Data:
         reading = self.inferrer.read(name, "number")
         if self.inferrer.sample(name).likely_type == "number" and not len(reading.damaged):
             return list(np.unique(reading.values[~np.isnan(reading.values)]).tolist())
-        return [text for text in self._counts(name) if key_of(text) not in MISSING_LABELS]
+        return list(self._counts(name))
 
     def _counts(self, name: str) -> Counter[str]:
         distinct = Distinct(self.inferrer.sample(name).series)

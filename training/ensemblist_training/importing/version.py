@@ -116,7 +116,7 @@ def _notes_on(model: Imported, checked: Checked) -> list[str]:
 def _with_admitted_examples(
     schema: Schema, codes: Codes, checks: Mapping[str, Checked], admitted: Matrix
 ) -> Schema:
-    """Every model must answer the example row. The commonest value stands in where one would not."""
+    """Every model must take the example row, so a refused cell becomes the commonest value."""
     encoder = Encoder(schema)
     example = encoder.encode([encoder.example_row()]).matrix
     limits = [limit for checked in checks.values() for limit in checked.limits]

@@ -160,7 +160,7 @@ def apply_function(function: Callable[..., Any] | None, frame: Frame) -> Frame:
         raise refusal(
             preprocessing.FunctionTransformer(),
             f"the function {getattr(function, '__name__', type(function).__name__)}",
-            f"Use one of NumPy's {', '.join(known.__name__ for known in FUNCTIONS)}, or apply it to "
-            "the table beforehand and import the steps after it.",
+            f"Use one of NumPy's {', '.join(known.__name__ for known in FUNCTIONS)}, or apply it "
+            "to the table beforehand and import the steps after it.",
         )
     return frame.computed(calculate(FUNCTIONS[function], cell) for cell in frame.read().cells)
