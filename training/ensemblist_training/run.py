@@ -69,15 +69,19 @@ def run(
     notes = [*dataset.notes, *agenda.notes, *_fit_members(planner, workers, progress)]
 
     progress.working_on("Combining and comparing")
-    bench = Bench(workload, planner.members)
-    candidates = _candidates(
-        bench, planner, agenda, ranking, options, deadline - finishing / 2, notes
-    )
-    unrefit = [name for name, member in planner.members.items() if member.refit is None]
+    # In the agenda's order, because the order in which they finished differs from run to run.
+    names = [entry.name for entry in agenda.entries if entry.name in planner.members]
+    members = {name: planner.members[name] for name in names}
+    bench = Bench(workload, members)
+    candidates = [bench.member_candidate(member) for member in members.values()]
+    if limit_us := options.goal.max_latency_us:
+        candidates += blend_within(bench, candidates, limit_us)
+    candidates += build_ensembles(bench, agenda.ensembles, ranking, deadline - finishing / 2, notes)
+    unrefit = [name for name, member in members.items() if member.refit is None]
     if layout.refit and unrefit:
         notes.append(f"Published as validated, with no refit on all rows: {', '.join(unrefit)}.")
     return _conclude(
-        dataset, options, layout, bench, candidates, notes, len(unrefit) < len(planner.members)
+        dataset, options, layout, bench, candidates, notes, len(unrefit) < len(members)
     )
 
 
@@ -105,21 +109,6 @@ def _fit_members(planner: Planner, workers: Workers, progress: Progress) -> list
     if not planner.members:
         raise TrainingError(" ".join(["No model could be trained.", *planner.notes()]))
     return notes + planner.notes()
-
-
-def _candidates(
-    bench: Bench,
-    planner: Planner,
-    agenda: Agenda,
-    ranking: Ranking,
-    options: RunOptions,
-    deadline: float,
-    notes: list[str],
-) -> list[Candidate]:
-    members = [bench.member_candidate(member) for member in planner.members.values()]
-    limit_us = options.goal.max_latency_us
-    limited = blend_within(bench, members, limit_us) if limit_us else []
-    return [*members, *build_ensembles(bench, agenda.ensembles, ranking, deadline, notes), *limited]
 
 
 def _conclude(

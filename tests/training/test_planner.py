@@ -1,0 +1,135 @@
+"""The planner and the dispatcher, with workers that answer at once and as each test dictates."""
+
+import math
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+
+from ensemblist.graph.node import Node
+from ensemblist.metrics.catalogue import METRICS
+from ensemblist.schema.columns import Column, Schema, Target
+from ensemblist_training.fitting.task import FitRecord, FittedModel
+from ensemblist_training.learner import Learner
+from ensemblist_training.options import ColumnOptions, RunOptions
+from ensemblist_training.planning import pacing
+from ensemblist_training.planning.dispatch import dispatch
+from ensemblist_training.planning.entry import Entry, Pace
+from ensemblist_training.planning.layout import lay_out
+from ensemblist_training.planning.member import Member
+from ensemblist_training.planning.planner import Planner
+from ensemblist_training.planning.ranking import Ranking
+from ensemblist_training.progress import Progress
+from ensemblist_training.rows import Rows
+
+SCHEMA = Schema(
+    columns=[Column(name="x", type="number")], target=Target(name="y", task="regression")
+)
+
+
+def layout_of(n_rows, budget=60, times=None):
+    rng = np.random.default_rng(0)
+    rows = Rows(rng.normal(size=(n_rows, 1)), rng.normal(size=n_rows), times=times)
+    options = RunOptions(columns=ColumnOptions(target="y"), budget=budget)
+    return lay_out(rows, SCHEMA, options, None, None, n_cores=2)
+
+
+def record_of(n_rows=0, rounds=100, seconds=0.01):
+    model = FittedModel(Node.input(1), rounds, [(rounds, 0.0)], [], {})
+    return FitRecord(
+        model=model, validation=np.zeros((n_rows, 1)), test=np.zeros((0, 1)), seconds=seconds
+    )
+
+
+class Scripted:
+    n_slots, n_threads = 1, 1
+
+    def __init__(self, workload, mishap):
+        self.workload, self.mishap, self.abandoned = workload, mishap, []
+
+    def submit(self, task):
+        future = Future()
+        if not self.mishap(task, future):
+            n_rows = 0 if task.fold is None else len(self.workload.folds[task.fold][1])
+            future.set_result(record_of(n_rows))
+        return future
+
+    def abandon(self, future):
+        self.abandoned.append(future)
+
+
+def plan(mishap):
+    workload = layout_of(200).workload
+    entries = [Entry(name, Learner("lightgbm")) for name in "abc"]
+    ranking = Ranking(METRICS["rmse"], SCHEMA.target)
+    planner = Planner(
+        entries, workload, ranking=ranking, refit=True, n_slots=1, end=1e12, progress=Progress()
+    )
+    workers = Scripted(workload, lambda task, future: mishap(planner, task, future))
+    dispatch(planner, workers, Progress())
+    return planner, workers
+
+
+def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
+    def time_runs_out(planner, task, future):
+        if (task.name, task.fold) == ("b", 2):
+            planner.end = -math.inf
+            return True
+
+    planner, workers = plan(time_runs_out)
+    assert list(planner.members) == ["a"]
+    assert len(workers.abandoned) == 1
+    assert planner.notes() == [
+        "b failed: it did not finish within its part of the budget.",
+        "The budget was too short for c.",
+    ]
+
+
+def test_a_fit_that_runs_out_of_memory_is_lost_alone():
+    def exhausted(planner, task, future):
+        if (task.name, task.fold) == ("a", 1):
+            future.set_exception(MemoryError())
+            return True
+
+    planner, _ = plan(exhausted)
+    assert list(planner.members) == ["b", "c"]
+    assert all(member.refit for member in planner.members.values())
+
+
+def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
+    def cut_short(planner, task, future):
+        if (task.name, task.fold) == ("a", None):
+            future.set_result(record_of(rounds=10))
+            return True
+
+    planner, _ = plan(cut_short)
+    assert planner.members["a"].refit is None
+    assert planner.members["a"].recipe().settings["rounds"] == 100
+
+
+def test_less_time_means_a_faster_learning_rate():
+    learner = Learner("lightgbm", {"learning_rate": 0.15})
+    pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, {0: record_of(5, seconds=1.0)})
+    rates = [
+        pacing.paced(learner, Pace(), pilot, seconds).settings["learning_rate"]
+        for seconds in (0.5, 3, 100)
+    ]
+    assert rates[0] > rates[1] > rates[2] == 0.02
+
+
+@pytest.mark.parametrize(("n_rows", "budget", "n_folds"), [(500, 10, 5), (300_000, 10, 1)])
+def test_test_rows_are_in_no_fold_and_a_large_table_gets_a_hold_out(n_rows, budget, n_folds):
+    workload = layout_of(n_rows, budget).workload
+    assert len(workload.folds) == n_folds
+    for train_idx, validation_idx in workload.folds:
+        assert (
+            np.bincount(np.concatenate([train_idx, validation_idx, workload.test_idx])) == 1
+        ).all()
+
+
+def test_with_times_training_precedes_validation_and_validation_precedes_test():
+    times = np.random.default_rng(0).random(600)
+    workload = layout_of(600, times=times).workload
+    for train_idx, validation_idx in workload.folds:
+        assert times[train_idx].max() < times[validation_idx].min()
+        assert times[validation_idx].max() < times[workload.test_idx].min()
