@@ -33,7 +33,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Show how each column of a file is read, and whether training would use it."""
-    from ensemblist.schema.infer import survey
+    from ensemblist.schema.inferring.survey import survey
     from ensemblist.tables.reading import read_table
 
     table = read_table(file, reading)

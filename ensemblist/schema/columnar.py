@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Cells: TypeAlias = "Sequence[Any] | NDArray[Any] | pl.Series"
 
+FEW_CELLS = 4000
+"""Up to here, a look-up for each cell is quicker than finding the distinct ones."""
+
 _NUMBERS_AND_NULL = frozenset({float, int, type(None)})
 _ROWS_IN_CACHE = 4096
 

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from ensemblist.errors import InputError
 from ensemblist.schema.columnar import Cells
 from ensemblist.schema.columns import Column, DateOrder
 from ensemblist.schema.values.cells import as_text
 from ensemblist.schema.values.dates import orders_shown
-from ensemblist.schema.values.numbers import decimal_votes
+from ensemblist.schema.values.numbers import decimal_votes, parse_number
 from ensemblist.tables.options import DecimalMark, ReadOptions
 
 _MOST_CELLS_CONSULTED = 2000
+_FEWEST_CELLS_TO_JUDGE = 5
 
 
 def stated_gaps(options: ReadOptions, name: str) -> list[str]:
@@ -64,6 +66,24 @@ def suit_columns(
     ]
 
 
+def check_percentages(column: Column, cells: Cells) -> None:
+    """Refuse a file with 0.45 where training had 45%, which is how a workbook stores it."""
+    if len(cells) < _FEWEST_CELLS_TO_JUDGE or not (
+        isinstance(column.example, float | int) and column.example > 2
+    ):
+        return
+    texts = [as_text(cell) for cell in _spread(cells) if cell is not None]
+    numbers = list(
+        filter(None, (parse_number(text, ".") or parse_number(text, ",") for text in texts))
+    )
+    are_fractions = all(abs(number.value) <= 1 and not number.unit for number in numbers)
+    if are_fractions and len(set(numbers)) >= _FEWEST_CELLS_TO_JUDGE:
+        raise InputError(
+            f"Column {column.name!r} had percentages such as {column.example}% in training, but "
+            "here it has fractions. Multiply them by 100, or write them with a % sign."
+        )
+
+
 def describe_changes(before: Iterable[Column], after: Iterable[Column]) -> list[str]:
     changes = {}
     for old, new in zip(before, after, strict=True):
@@ -79,5 +99,8 @@ def _has_order(column: Column) -> bool:
 
 
 def _texts(cells: Cells) -> set[str]:
-    spread = cells[:: len(cells) // _MOST_CELLS_CONSULTED + 1]
-    return {cell for cell in spread if isinstance(cell, str)}
+    return {cell for cell in _spread(cells) if isinstance(cell, str)}
+
+
+def _spread(cells: Cells) -> Cells:
+    return cells[:: len(cells) // _MOST_CELLS_CONSULTED + 1]

@@ -13,7 +13,7 @@ from ensemblist.arrays import Floats, Matrix
 from ensemblist.errors import InputError
 from ensemblist.schema.columnar import Cells, read_column, read_words, side_by_side
 from ensemblist.schema.columns import UNSEEN, Schema
-from ensemblist.schema.conventions import describe_changes, suit_columns
+from ensemblist.schema.conventions import check_percentages, describe_changes, suit_columns
 from ensemblist.schema.picking import CellError, Picker, Row, check_lengths, frame_of
 from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
 from ensemblist.schema.targets import read_target, target_cells
@@ -47,7 +47,8 @@ class Encoder:
         self._numbers = [(idx, reader) for idx, reader in numbered if _keeps_numbers(reader)]
         self._others = [(idx, reader) for idx, reader in numbered if not _keeps_numbers(reader)]
         self._texts = [(idx, reader) for idx, reader in numbered if isinstance(reader, TextReader)]
-        self._has_dates = any(column.type == "date" for column in schema.columns)
+        self._percentages = [idx for idx, reader in numbered if reader.column.unit == "%"]
+        self._dates = [idx for idx, reader in numbered if reader.column.date_order]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self.schema, self._adapts)
@@ -97,12 +98,26 @@ class Encoder:
         return Encoder(replace(self.schema, columns=suited), adapts=False)
 
     def _encode_table(self, table: Table) -> Encoded:
-        columns = self._picker.columns_of_frame(table.frame)
-        options = table.options
-        # Dates in another order may all be valid in this one, so no bad cell would give them away.
-        if self._adapts and (self._has_dates or options.decimal or options.missing):
+        for idx in self._percentages:
+            check_percentages(
+                self.schema.columns[idx], self._picker.columns_of_frame(table.frame)[idx]
+            )
+        if self._adapts and self._needs_adapting(table):
+            columns = self._picker.columns_of_frame(table.frame)
             return self._encode_adapted(columns, len(table), table)
-        return self._encode_columns(columns, len(table), table)
+        is_few = 0 < len(table) <= _FEW_ROWS
+        if is_few and (encoded := self._encode_few(self._picker.rows_of_frame(table.frame))):
+            return encoded
+        return self._encode_columns(self._picker.columns_of_frame(table.frame), len(table), table)
+
+    def _needs_adapting(self, table: Table) -> bool:
+        options = table.options
+        if options.decimal or options.missing or options.day_first is not None:
+            return True
+        # Dates in another order may all be valid in this one, so no bad cell would give them away.
+        cells = self._picker.columns_of_frame(table.frame) if self._dates else []
+        dates = [self.schema.columns[idx] for idx in self._dates]
+        return dates != suit_columns(dates, [cells[idx] for idx in self._dates], options)
 
     def _encode_array(self, array: NDArray[Any]) -> Encoded:
         if array.ndim != 2 or array.shape[1] != len(self._readers):
@@ -115,9 +130,8 @@ class Encoder:
             # One quick pass, which any gap, infinity or huge value fails.
             if np.vdot(matrix, matrix) <= LARGEST * LARGEST:
                 return Encoded(matrix, [])
-        if len(array) <= _FEW_ROWS and array.dtype.kind not in "mM":
-            return self._encode_rows(array.tolist())
-        if isinstance(array, np.ma.MaskedArray | np.matrix):
+        is_few = len(array) <= _FEW_ROWS and array.dtype.kind not in "mM"
+        if is_few or type(array) is not np.ndarray:  # A masked array gives None for its gaps.
             return self._encode_rows(array.tolist())
         return self._encode_columns(list(array.T), len(array))
 

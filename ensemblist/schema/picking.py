@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ensemblist.errors import InputError, suggest
-from ensemblist.schema.columnar import Cells
+from ensemblist.schema.columnar import FEW_CELLS, Cells
 from ensemblist.tables.names import match_names, tidy_names
 from ensemblist.tables.table import Table
 
@@ -65,15 +65,19 @@ class Picker:
         positions = self._locate(tuple(frame.columns))[0]
         if not hasattr(frame, "iloc"):
             return [frame.to_series(idx) for idx in positions]
-        from ensemblist.tables.frames import series_from_pandas
-
-        return [series_from_pandas(frame.iloc[:, idx]) for idx in positions]
+        if all(dtype == np.float64 for dtype in frame.dtypes.tolist()):
+            array = frame.to_numpy()
+            return [array[:, idx] for idx in positions]
+        return [_cells_of_pandas(frame.iloc[:, idx]) for idx in positions]
 
     def _locate_afresh(self, header: tuple[Any, ...]) -> tuple[list[int], Callable[[Any], Row]]:
         present = tidy_names(header)
         # An imported model's names may be padded just as its frames were.
-        written = [raw if raw in self.names else name for raw, name in zip(header, present)]  # noqa: B905
-        found = match_names(self.names, written)
+        wanted = set(self.names)
+        present = [
+            raw if raw in wanted else tidy for raw, tidy in zip(header, present, strict=True)
+        ]
+        found = match_names(self.names, present)
         positions = [idx for idx in found if idx is not None]
         if len(positions) < len(found):
             absent = [name for name, idx in zip(self.names, found, strict=True) if idx is None]
@@ -100,6 +104,16 @@ class Picker:
             "Add it, with null or an empty cell where the value is unknown.",
             "missing_column",
         )
+
+
+def _cells_of_pandas(column: Any) -> Cells:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
+        return np.asarray(column.to_numpy())
+    if len(column) <= FEW_CELLS and column.dtype.kind != "M":
+        return list(column.tolist())
+    from ensemblist.tables.frames import series_from_pandas
+
+    return series_from_pandas(column)
 
 
 def check_lengths(rows: Sequence[Any], n_cells: int) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from ensemblist.arrays import Floats, Integers
+from ensemblist.schema.columnar import FEW_CELLS, read_column
 from ensemblist.schema.readers import DateReader, NumberReader, Reader
 
 _ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d?%H:%M", 19: "%Y-%m-%d?%H:%M:%S"}
-_FEW_CELLS = 200
+_FEW_DATES = 100
 
 
 class Distinct:
@@ -21,12 +22,12 @@ class Distinct:
             self.cells: list[Any] = [*series.to_list(), None]
             self.positions = np.arange(len(series))
             return
-        if series.dtype in (pl.Categorical, pl.Enum):
-            series = series.cast(pl.String)
-        unique = series.unique().drop_nulls()
-        if series.dtype == pl.String:
-            positions = series.cast(pl.Enum(unique)).to_physical().cast(pl.UInt32)
+        if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+            categories = pl.Categories.random()
+            coded = series.cast(pl.String).cast(pl.Categorical(categories))
+            unique, positions = categories.to_series(), coded.to_physical()
         else:
+            unique = series.unique().drop_nulls()
             positions = series.replace_strict(unique, pl.int_range(len(unique), eager=True))
         self.cells = [*unique.to_list(), None]
         self.positions = positions.cast(pl.UInt32).fill_null(len(unique)).to_numpy()
@@ -42,8 +43,9 @@ class Distinct:
 def read_series(reader: Reader, series: pl.Series) -> Floats:
     if isinstance(reader, NumberReader) and series.dtype.is_numeric():
         return reader.screen(series.cast(pl.Float64).to_numpy())
-    if len(series) <= _FEW_CELLS and series.dtype == pl.String and reader.column.type != "number":
-        return np.fromiter(map(reader.__getitem__, series.to_list()), np.float64)
+    n_few = {"number": 0, "date": _FEW_DATES}.get(reader.column.type, FEW_CELLS)
+    if len(series) <= n_few:
+        return read_column(reader, series.to_list())
     if isinstance(reader, NumberReader) and series.dtype == pl.String:
         quick = _plain_numbers(series, reader.column.decimal)
         values = reader.screen(quick.to_numpy())

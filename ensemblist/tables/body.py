@@ -1,11 +1,12 @@
 """Keeping only the rows of data: no empty rows, repeated headers, section titles or totals."""
 
 import re
+from itertools import zip_longest
 
 import numpy as np
 import polars as pl
 
-from ensemblist.arrays import Integers
+from ensemblist.arrays import Flags, Integers
 from ensemblist.schema.values.numbers import is_number
 from ensemblist.tables.layout import Layout
 from ensemblist.tables.names import placeholder_name
@@ -37,35 +38,27 @@ def without_empty_margins(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.drop(
         column.name
         for idx, column in enumerate(frame.get_columns())
-        if column.name in ("", placeholder_name(idx)) and len(column) and _is_empty(column).all()
+        if column.name in ("", placeholder_name(idx))
+        and len(column)
+        and (_stripped(column) == "").all()
     )
 
 
-def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, Flags]:
+    is_blank, is_header = np.ones((2, frame.height), np.bool_)
     # Each column is only looked at in the rows that those before it leave in doubt.
-    blank = headers = None
-    for idx, column in enumerate(frame.iter_columns()):
-        name = layout.header[idx] if idx < len(layout.header) else ""
-        if blank is None or headers is None:
-            blank, headers = _is_empty(column).arg_true(), _is_name(column, name).arg_true()
-        else:
-            blank = blank.filter(_is_empty(column.gather(blank)))
-            headers = headers.filter(_is_name(column.gather(headers), name))
-        if blank.is_empty() and headers.is_empty():
+    in_doubt = np.arange(frame.height)
+    for column, name in zip_longest(frame, layout.header[: frame.width], fillvalue=""):
+        texts = _stripped(column if len(in_doubt) == frame.height else column.gather(in_doubt))
+        is_blank[in_doubt[(texts != "").to_numpy()]] = False
+        is_header[in_doubt[(texts != name).to_numpy()]] = False
+        if not len(in_doubt := np.flatnonzero(is_blank | is_header)):
             break
-    is_blank, is_header = np.zeros((2, frame.height), np.bool_)
-    if blank is not None and headers is not None:
-        is_blank[blank.to_numpy()] = True
-        is_header[headers.to_numpy()] = True
     return is_blank, is_header & ~is_blank
 
 
-def _is_empty(column: pl.Series) -> pl.Series:
-    return _is_name(column, "") if column.dtype == pl.String else column.is_null()
-
-
-def _is_name(column: pl.Series, name: str) -> pl.Series:
-    return (column.cast(pl.String).str.strip_chars() == name).fill_null(not name)
+def _stripped(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.strip_chars().fill_null("")
 
 
 def _count_footer_rows(frame: pl.DataFrame, kept: Integers) -> int:
@@ -94,8 +87,8 @@ def _is_total(frame: pl.DataFrame, idx: int, cells: list[str]) -> bool:
     if not (_TOTAL.fullmatch(cells[0]) and all(map(is_number, cells[1:]))):
         return False
     # "Total" may be an ordinary level, which then comes earlier too.
-    labels = next(column for column in frame if column[idx] is not None and column[idx] != "")
-    return len(cells) > 1 and not _is_name(labels.head(idx), cells[0]).any()
+    labels = next(column for column in frame if str(column[idx]).strip() == cells[0])
+    return len(cells) > 1 and cells[0] not in _stripped(labels.head(idx))
 
 
 def _filled(frame: pl.DataFrame, idx: int) -> list[str]:

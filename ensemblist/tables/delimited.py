@@ -41,14 +41,13 @@ def read_delimited(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Ta
     above = _split(head, separator)
     for _ in range(layout.n_rows_above):
         next(above)
-    block = b"".join(block.split(b"\n", above.line_num)[above.line_num :])
-    first_row, notes = layout.n_rows_above + 1, layout.notes
+    first_row, n_lines_above, notes = layout.n_rows_above + 1, above.line_num, layout.notes
     for current, is_last in _with_last_marked(chain([block], blocks)):
-        frame = _parse(current, separator, layout.names, first_row)
+        frame = _parse(current, separator, layout.names, first_row, n_lines_above)
         kept, body_notes = data_rows(frame, layout, is_last)
         rows = frame if len(kept) == frame.height else frame[kept]
         yield Table(rows, notes + body_notes, options, separator, kept + first_row)
-        first_row, notes = first_row + frame.height, []
+        first_row, n_lines_above, notes = first_row + frame.height, 0, []
 
 
 def read_request(text: bytes, max_rows: int | None) -> Table:
@@ -154,7 +153,9 @@ def _split(text: str, separator: str) -> "csv._reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _parse(block: bytes, separator: str, names: list[str], first_row: int) -> pl.DataFrame:
+def _parse(
+    block: bytes, separator: str, names: list[str], first_row: int, n_lines_above: int = 0
+) -> pl.DataFrame:
     schema = dict.fromkeys(names, pl.String)
     if block and separator != _SPACES and f'{separator} "'.encode() not in block[:_HEAD_BYTES]:
         try:
@@ -163,11 +164,13 @@ def _parse(block: bytes, separator: str, names: list[str], first_row: int) -> pl
                 has_header=False,
                 separator=separator,
                 schema=schema,
+                skip_lines=n_lines_above,
                 missing_columns="insert",
             )
         except pl.exceptions.PolarsError:
             pass  # polars takes only strict CSV, and cannot say which row is at fault.
-    rows = list(_loose_rows(block.decode(), separator, len(names), first_row))
+    text = "".join(block.decode().split("\n", n_lines_above)[n_lines_above:])
+    rows = list(_loose_rows(text, separator, len(names), first_row))
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 

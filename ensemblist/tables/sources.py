@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import shutil
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
@@ -25,6 +27,20 @@ _UNPACKERS: dict[bytes, Any] = {
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NOT_TABLES = {".md", ".pdf", ".names", ".html"}
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_LEGACY = [
+    "cp1252",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp874",
+    "cp932",
+    "cp949",
+    "gb18030",
+    "big5",
+]
 _STEP_BYTES = 16 << 20
 
 
@@ -95,27 +111,31 @@ def utf8_blocks(
     """The text as UTF-8, with `\\n` for every line end and no byte-order mark."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     for block in iter(lambda: source.read(n_bytes), b""):
-        if decoder is None and (b"\0" in block[:2] or not block.isascii()):
+        if decoder is None and not _is_utf8(block):
             encoding = _encoding_of(block)
             decoder = codecs.getincrementaldecoder(encoding)()
             if not encoding.startswith("utf"):
                 notes.append(f"Read as {encoding}. If letters look wrong, pass --encoding.")
-        if decoder:
-            block = decoder.decode(block).encode().removeprefix(codecs.BOM_UTF8)
+        block = (decoder.decode(block).encode() if decoder else block).removeprefix(codecs.BOM_UTF8)
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
+def _is_utf8(block: bytes) -> bool:
+    try:
+        return b"\0" not in block[:2] and bool(block.isascii() or block.decode())
+    except UnicodeDecodeError:
+        return False
+
+
 def _encoding_of(block: bytes) -> str:
+    """Scattered accents fit every Latin code page alike, so only other scripts are detected."""
     from charset_normalizer import from_bytes
 
-    if b"\0" in block[:8]:
-        sample = block[:65536]
-    else:  # Only lines with other letters than ASCII's tell anything.
-        sample = b"\n".join([line for line in block.splitlines() if not line.isascii()][:1000])
-    matches = from_bytes(sample, preemptive_behaviour=False)
-    # A few accents fit many code pages equally, so the commonest encodings that fit come first.
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    return next((name for name in ("utf_8", "cp1252", *fitting) if name in fitting), "utf_8")
+    is_wide = b"\0" in block[:4096]
+    lines = (line for line in block.splitlines() if _OTHER_SCRIPT.search(line))
+    sample = block[:65536] if is_wide else b"\n".join(islice(lines, 1000))
+    best = from_bytes(sample, cp_isolation=_WIDE if is_wide else _LEGACY).best() if sample else None
+    return best.encoding if best else "cp1252"
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -65,10 +65,13 @@ def _check_variety(reading: Reading, n_distinct: int) -> None:
         raise InputError(
             f"The target {name!r} holds dates. Predict a number instead, such as days from a start."
         )
+    if len(reading.damaged) > len(reading.filled):
+        raise InputError(
+            f"The target {name!r} mostly holds no numbers, which a regression needs. "
+            "Check --target and --task."
+        )
     if n_distinct == 0:
-        is_damaged = len(reading.damaged)
-        fault = "holds no numbers, which a regression needs" if is_damaged else "is empty"
-        raise InputError(f"The target {name!r} {fault}. Check --target and --task.")
+        raise InputError(f"The target {name!r} is empty. Check --target.")
     if n_distinct == 1:
         only = reading.series[int(np.isnan(reading.values).argmin())]
         raise InputError(

@@ -33,6 +33,7 @@ def _grammar(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_PLAIN = re.compile(r"-?\d+(?:\.\d*)?")
 _NO_GROUPS = str.maketrans("", "", "., '")
 
 
@@ -45,6 +46,8 @@ def parse_number(text: str, decimal: DecimalMark) -> Number | None:
     """The number that `text` spells with this decimal mark, or None. Currency signs are dropped."""
     if len(text := text.strip()) > _LONGEST_TEXT:
         return None
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return Number(float(text))
     text, n_currencies = _CURRENCY.subn("", text.translate(_TO_ASCII))
     text = text.strip()
     if n_currencies and text == "-":  # How accounting formats show zero.

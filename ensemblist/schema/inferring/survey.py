@@ -1,0 +1,194 @@
+"""Going through a table's columns: which are used, and what the user is told of them."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import polars as pl
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ensemblist.errors import InputError
+from ensemblist.schema.columnar import read_words
+from ensemblist.schema.columns import Column, ColumnType, Label, Task
+from ensemblist.schema.inferring.columns import AmbiguityError, ColumnInferrer, Reading
+from ensemblist.schema.inferring.labels import common_words
+from ensemblist.schema.inferring.summary import (
+    ColumnSummary,
+    damage_note,
+    example_of,
+    likely_sentinel,
+    summarise,
+)
+from ensemblist.schema.inferring.target import InferredTarget, infer_target
+from ensemblist.schema.inferring.usefulness import LIKE_AN_ID, is_index, why_useless
+from ensemblist.schema.readers import TextReader
+from ensemblist.schema.values.cells import key_of
+from ensemblist.tables.names import find_name
+from ensemblist.tables.table import Table
+
+_MOST_NAMES_LISTED = 10
+_MANY_ROWS = 50_000
+_TARGET = "the target"
+_IGNORED = "ignored"
+
+
+@dataclass(eq=False)
+class Survey:
+    """Every column of a table, read."""
+
+    columns: list[Column] = field(default_factory=list)
+    """Those of use, beside their encoded cells in `parts`."""
+    parts: list[NDArray[Any]] = field(default_factory=list)
+    summaries: list[ColumnSummary] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    target: InferredTarget | None = None
+
+
+class _Examined(NamedTuple):
+    reading: Reading
+    summary: ColumnSummary
+    column: Column | None
+    """Set if the column is used."""
+
+
+def survey(
+    table: Table,
+    target: str | None = None,
+    *,
+    task: Task | None = None,
+    types: Mapping[str, ColumnType] | None = None,
+    ignore: Collection[str] = (),
+    use: Collection[str] = (),
+    positive_class: Label | None = None,
+) -> Survey:
+    """Read every column. Those in `use` are kept even if they look like ids or never vary."""
+    names = table.frame.columns
+    if not len(table):
+        raise InputError("The table has column names but no rows. Check the file or the export.")
+    stated = {find_name(name, names): kind for name, kind in (types or {}).items()}
+    reasons = {find_name(name, names): _IGNORED for name in ignore}
+    kept = {find_name(name, names) for name in use}
+    if target is not None:
+        target = find_name(target, names)
+        reasons[target] = _TARGET
+        if task == "regression":
+            stated[target] = "number"
+
+    inferrer, found = ColumnInferrer(table), Survey(notes=list(table.notes))
+
+    def examine(name: str) -> _Examined:
+        return _examine(inferrer, name, stated.get(name), reasons.get(name), name in kept)
+
+    sentinels: Counter[str | None] = Counter()
+    for reading, summary, column in _in_threads(examine, names, len(table)):
+        found.summaries.append(summary)
+        if column:
+            found.columns.append(column)
+            found.parts.append(_cells_of(reading))
+        elif summary.name == target:
+            found.target = infer_target(reading, task, positive_class, table.separator is not None)
+            found.notes += found.target.notes
+        else:
+            continue
+        found.notes += [damage_note(summary)] if summary.damaged else []
+        sentinels[likely_sentinel(summary, reading.filled)] += 1
+    found.notes += [
+        f"{value} is frequent and far from all other values in {count} column(s). "
+        f"If it means missing, pass --missing={value}."
+        for value, count in sentinels.items()
+        if value
+    ]
+    found.notes += left_out_notes(found.summaries)
+    return found
+
+
+def _in_threads(
+    examine: Callable[[str], _Examined], names: list[str], n_rows: int
+) -> Iterator[_Examined]:
+    if n_rows < _MANY_ROWS:
+        yield from map(examine, names)
+        return
+    # polars and NumPy do the work on long columns, and both release the GIL.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        yield from pool.map(examine, names)
+
+
+def _examine(
+    inferrer: ColumnInferrer,
+    name: str,
+    stated: ColumnType | None,
+    reason: str | None,
+    is_kept: bool,
+) -> _Examined:
+    if not (reason or stated or is_kept) and is_index(inferrer.sample(name)):
+        reason, stated = "an unnamed index", "category"
+    reading = _read(inferrer, name, stated, reason)
+    if not reason:
+        reading = with_words(reading)
+        reason = None if is_kept and reading.column.width else why_useless(reading)
+    column = None if reason else finished_column(reading)
+    return _Examined(reading, summarise(inferrer.table, reading, reason), column)
+
+
+def _read(
+    inferrer: ColumnInferrer, name: str, stated: ColumnType | None, reason: str | None
+) -> Reading:
+    try:
+        reading = inferrer.read(name, stated)
+    except AmbiguityError:
+        if reason != _IGNORED:
+            raise
+        return inferrer.read(name, "category")
+    if reason == _TARGET and reading.column.type == "text":
+        return inferrer.read(name, "category")
+    return reading
+
+
+def with_words(reading: Reading) -> Reading:
+    if reading.column.type != "text":
+        return reading
+    return dataclasses.replace(
+        reading, column=replace(reading.column, words=common_words(reading.series))
+    )
+
+
+def finished_column(reading: Reading) -> Column:
+    column, filled = reading.column, reading.filled
+    may_be_flag = column.type == "number" and len(filled) and filled[0] in (0, 1)
+    return replace(
+        column,
+        example=example_of(column, filled),
+        is_flag=bool(may_be_flag and ((filled == 0) | (filled == 1)).all()),
+        missing=column.missing + _habitual_gaps(reading),
+    )
+
+
+def _cells_of(reading: Reading) -> NDArray[Any]:
+    if reading.column.type == "text":
+        return read_words(TextReader(reading.column), reading.series)
+    return reading.values
+
+
+def _habitual_gaps(reading: Reading) -> list[str]:
+    """Words such as "unknown" that stand for a value so often that new rows will have them too."""
+    if len(reading.damaged) < (fewest := max(10, len(reading.values) // 50)):
+        return []
+    counts = Counter(map(key_of, reading.series.gather(reading.damaged)))
+    return sorted(key for key, count in counts.items() if count >= fewest and "inf" not in key)
+
+
+def left_out_notes(summaries: list[ColumnSummary]) -> list[str]:
+    by_reason = defaultdict(list)
+    for summary in summaries:
+        if summary.reason not in (None, _TARGET, _IGNORED):
+            by_reason[summary.reason].append(repr(summary.name))
+    return [
+        f"Left out ({reason}): {', '.join(names[:_MOST_NAMES_LISTED])}"
+        + (f" and {n_more} more" if (n_more := len(names) - _MOST_NAMES_LISTED) > 0 else "")
+        + (". --use keeps a column." if reason == LIKE_AN_ID else ".")
+        for reason, names in by_reason.items()
+    ]
