@@ -29,6 +29,7 @@ N_CONNECTIONS = 16
 REQUESTS_A_CONNECTION = 500
 PROMISED_SECONDS = 2.0
 SECONDS_A_CHANGE = 2.3
+SLOW_LOAD_SECONDS = 8
 MOST_GROWTH = 1.05
 
 
@@ -88,9 +89,10 @@ def operate(
             make_corrupt_version_live(store, corrupt)
             time.sleep(SECONDS_A_CHANGE)
             assert server.http.get("/models").json()["failures"][0]["version"] == corrupt
-            # Frozen first, so that it takes no connection after they have been listed.
+            # Frozen first, as by a slow load. It then takes no connection after they are listed.
             victim.suspend()
-            time.sleep(0.1)
+            time.sleep(SLOW_LOAD_SECONDS)
+            assert victim.status() == psutil.STATUS_STOPPED, "a slow worker was killed"
             traffic.doomed_ports = {c.raddr.port for c in victim.net_connections() if c.raddr}
             victim.kill()
             while len(server.worker_pids()) < 3:

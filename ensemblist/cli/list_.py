@@ -59,8 +59,9 @@ def _predictor(store: "Registry", name: str) -> Entry:
 
 def _version(store: "Registry", name: str, number: int, state: "LiveState") -> Entry:
     """A damaged version is listed with its error, so that it hides none of the others."""
-    roles = {"live": state, **state.trials, "rollback": state.previous and state.previous[-1]}
-    status = [role for role, choice in roles.items() if choice and choice.version == number]
+    rollback = [("rollback", choice) for choice in state.previous[-1:]]
+    roles = [("live", state), *state.trials.items(), *rollback]
+    status = [role for role, choice in roles if choice.version == number]
     entry: Entry = {"version": number, "status": status}
     try:
         manifest = store.manifest(name, number)

@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from ensemblist.explain.background import BACKGROUND
 from ensemblist.graph.node import Output, in_order, require
+from ensemblist.graph.stored import Arrays
 from ensemblist.registry.manifest import Manifest
 from ensemblist.schema.columns import Target
 
@@ -41,6 +45,19 @@ def check_graph(manifest: Manifest, outputs: Mapping[str, Output]) -> None:
         min(widths) >= 0 and sum(widths) <= MOST_VALUES_A_ROW,
         f"the steps to compute at most {MOST_VALUES_A_ROW:,} values a row",
     )
+
+
+def check_attachments(manifest: Manifest, attachments: Arrays) -> None:
+    # None stands for any length.
+    shapes: dict[str, tuple[int | None, ...]] = {BACKGROUND: (None, manifest.schema.width)}
+    for record in manifest.models:
+        shapes |= {f"misses.{record.name}": (None,), f"bands.{record.name}": (2, None)}
+    for name in shapes.keys() & attachments.keys():
+        array, shape = attachments[name], shapes[name]
+        fits = array.ndim == len(shape) and all(
+            length in (None, found) for length, found in zip(shape, array.shape, strict=True)
+        )
+        require(fits and array.dtype == np.float64, f"{name!r} to fit the schema")
 
 
 def _are_distinct(values: Sequence[object]) -> bool:

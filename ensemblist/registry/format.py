@@ -15,7 +15,7 @@ import safetensors.numpy
 from ensemblist.errors import RegistryError
 from ensemblist.graph.node import require
 from ensemblist.graph.stored import Arrays, StoredGraph, restore, store
-from ensemblist.registry.consistency import check_graph, check_manifest
+from ensemblist.registry.consistency import check_attachments, check_graph, check_manifest
 from ensemblist.registry.disk import read_file
 from ensemblist.registry.manifest import Manifest
 from ensemblist.version import Version
@@ -87,7 +87,11 @@ def read_version(folder: Path) -> Version:
         attachments = _unpack(folder / ATTACHMENTS, envelope.checksums)
         outputs = restore(envelope.graph, arrays, manifest.schema.width)
         check_graph(manifest, outputs)
-    return Version(manifest, outputs, attachments, folder.parent.name, int(folder.name))
+        check_attachments(manifest, attachments)
+        version = Version(manifest, outputs, attachments, folder.parent.name, int(folder.name))
+        # Building the models checks the schema and their limits.
+        version.model()
+    return version
 
 
 def _decode(text: bytes, folder: Path) -> tuple[Manifest, _Envelope]:

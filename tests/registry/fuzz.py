@@ -8,24 +8,25 @@ Each input must be refused with a `RegistryError`, or load and then answer any r
 input's path as the argument to run it again.
 """
 
+import inspect
 import json
 import sys
 import tempfile
+from contextlib import suppress
+from hashlib import shake_128
 from pathlib import Path
 
 import atheris
-
-with atheris.instrument_imports(include=["ensemblist"]):
-    from ensemblist.errors import InputError, RegistryError
-    from ensemblist.graph.steps import step_types
-    from ensemblist.registry.format import ARRAYS, ATTACHMENTS, read_version
-    from ensemblist.registry.store import Registry
-
-    step_types()
-
 import numpy as np
 import safetensors.numpy
 
+from ensemblist.errors import InputError, RegistryError
+from ensemblist.graph import node, stored
+from ensemblist.graph.steps import step_types
+from ensemblist.registry import consistency, probes
+from ensemblist.registry import format as version_files
+from ensemblist.registry.format import ARRAYS, ATTACHMENTS, read_version
+from ensemblist.registry.store import Registry
 from tests.registry.forging import put_together, take_apart
 from tests.registry.format_1.write import versions
 
@@ -96,15 +97,19 @@ def use(version):
     cells = [*FLOATS, *INTEGERS, *random.normal(size=20) * 30]
     version.warm()
     for model in version.models.values():
-        for n_rows in BATCH_SIZES:
-            answer = model.answer(random.choice(cells, (n_rows, model.schema.width)))
-            assert answer.scores.shape == (n_rows, len(model.classes) or 1)
-            assert not model.classes or np.isin(answer.predicted, range(len(model.classes))).all()
-        model.predict([version.encoder.example_row()])
+        # An imported model's limits may refuse the rows.
+        with suppress(InputError):
+            for n_rows in BATCH_SIZES:
+                scores, labels = model.answer(random.choice(cells, (n_rows, model.schema.width)))
+                assert scores.shape == (n_rows, len(model.classes) or 1)
+                assert not model.classes or np.isin(labels, range(len(model.classes))).all()
+    with suppress(InputError):
+        version.model().explain([version.encoder.example_row()])
 
 
 def try_one(data, originals, folder):
-    source = atheris.FuzzedDataProvider(data)
+    # Choices are read from the end. Past a short input they would otherwise all be the first.
+    source = atheris.FuzzedDataProvider(shake_128(data).digest(96) + data)
     text, files = source.PickValueInList(originals)
     document, files = json.loads(text), {name: dict(arrays) for name, arrays in files.items()}
     with np.errstate(all="ignore"):
@@ -122,18 +127,27 @@ def try_one(data, originals, folder):
         # Outside the registry's own handling, which would pass a bounds error off as a refusal.
         use(read_version(folder))
         Registry(folder.parent.parent).load_verified(folder.parent.name, 1)
-    except (RegistryError, InputError) as refusal:
+    except RegistryError as refusal:
         assert "index is out of bounds" not in str(refusal), "a kernel read out of bounds"
 
 
+def instrument():
+    """Function by function, since Numba cannot compile an instrumented kernel."""
+    for owner in (node, stored, consistency, probes, version_files, *step_types().values()):
+        for function in filter(inspect.isfunction, vars(owner).values()):
+            if function.__module__ == getattr(owner, "__module__", owner.__name__):
+                atheris.instrument_func(function)
+
+
 def main():
+    instrument()
     with tempfile.TemporaryDirectory() as scratch:
         store, originals = Registry(Path(scratch)), []
         for name, version in versions().items():
             use(store.publish(name, version))
             document, files = take_apart(folder := store.folder(name))
             originals.append((json.dumps(document), files))
-        limits = ["-timeout=20", "-max_len=96", "-len_control=0", "-rss_limit_mb=3072"]
+        limits = ["-timeout=20", "-max_len=32", "-rss_limit_mb=3072"]
         atheris.Setup(
             [sys.argv[0], *limits, *sys.argv[1:]], lambda data: try_one(data, originals, folder)
         )

@@ -111,6 +111,18 @@ def test_a_flag_that_is_neither_true_nor_false_is_refused(forged):
         forged.load()
 
 
+def test_background_rows_of_another_width_are_refused(forged):
+    forged.attachments["background"] = np.zeros((5, 3))
+    with pytest.raises(RegistryError, match="'background' to fit the schema"):
+        forged.load()
+
+
+def test_a_limit_on_a_column_that_is_not_there_is_refused(forged):
+    forged.document["models"][-1]["limits"] = [{"column": "nowhere", "lowest": 0}]
+    with pytest.raises(RegistryError, match="'nowhere' is missing"):
+        forged.load()
+
+
 def test_probes_catch_other_answers_but_not_rounding(forged):
     forged.arrays["1.leaf_values"] *= 1 + 1e-12
     forged.load()

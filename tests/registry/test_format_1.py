@@ -7,6 +7,7 @@ import pytest
 from ensemblist.graph.node import in_order
 from ensemblist.graph.steps import step_types
 from ensemblist.registry.store import Registry
+from ensemblist_training.fingerprints import times_seen
 from tests.registry.format_1.write import FOLDER, answers_of
 
 STORE = Registry(FOLDER / "models")
@@ -16,11 +17,18 @@ STORE = Registry(FOLDER / "models")
 def test_a_format_1_registry_answers_as_it_did(name):
     expected = json.loads((FOLDER / f"{name}.json").read_text())
     answers = answers_of(STORE.load_verified(name, STORE.live(name).version), expected["rows"])
-    # Another CPU may add in another order.
-    assert answers == {
-        model: {part: pytest.approx(values, rel=1e-9) for part, values in parts.items()}
-        for model, parts in expected["models"].items()
-    }
+    assert answers.keys() == expected["models"].keys()
+    for model, stored in expected["models"].items():
+        # Another CPU may add in another order.
+        assert answers[model]["scores"] == pytest.approx(stored["scores"], rel=1e-9)
+        assert answers[model]["labels"] == stored["labels"]
+
+
+def test_its_fingerprints_still_know_their_rows():
+    version = STORE.load("binary")
+    matrix = version.encoder.encode(json.loads((FOLDER / "binary.json").read_text())["rows"]).matrix
+    # The third row names an unseen city, and the last is empty.
+    assert times_seen(version, matrix).tolist() == [1, 1, 0, 1, 1, 1, 1, 1, 0]
 
 
 def test_it_holds_every_kind_of_step():

@@ -23,7 +23,7 @@ OLD = table(0)
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     path = tmp_path_factory.mktemp("trained")
-    options = {"models": ["linear"], "ignore": ["skipped"], "metric": "log_loss"}
+    options = {"models": ["linear"], "ignore": ["skipped"], "metric": "log_loss", "budget": 600}
     ensemblist.train(OLD, target="y", name="p", registry=path, **options)
     return path
 
@@ -62,10 +62,11 @@ def test_a_better_version_is_promoted(retrain):
     assert (status, report["outcome"], report["live"]) == (0, "promoted", 2)
 
 
-def test_an_equal_version_is_not_promoted(retrain):
+def test_a_version_from_like_data_is_not_promoted(retrain):
     gappy = table(1).with_columns(y=pl.when(pl.col("skipped") > -1).then("y"))
     status, report = retrain(gappy, "--promote-if-better")
-    assert (status, report["judgement"]["verdict"], report["live"]) == (3, "tied", 1)
+    assert (status, report["outcome"], report["live"]) == (3, "not_better", 1)
+    assert abs(report["judgement"]["gain"]) < 0.05
 
 
 def test_rows_are_recognised_under_another_schema(retrain):

@@ -13,6 +13,7 @@ from ensemblist.metrics.scoring import score
 from ensemblist.model import Model, decide
 from ensemblist.registry.compatibility import target_changes
 from ensemblist.registry.manifest import Interval
+from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table
 from ensemblist.version import Version
 from ensemblist_training.api import TrainedRun, options_of
@@ -36,7 +37,7 @@ class Judgement(msgspec.Struct, frozen=True):
     interval: Interval | None = None
 
 
-def repeated_options(live: Version, budget: float | None = None) -> RunOptions:
+def repeated_options(live: Version, budget: float | None, reading: ReadOptions) -> RunOptions:
     if live.manifest.origin == "imported":
         raise InputError(
             f"The live version of {live.predictor!r} was imported, so it has no training settings "
@@ -46,10 +47,13 @@ def repeated_options(live: Version, budget: float | None = None) -> RunOptions:
         raise InputError(f"--budget is a number of seconds above 0, not {budget:g}.")
     options = options_of(live.manifest)
     # Left to inference, a count that takes few values in the new file would become classes.
-    if live.manifest.schema.target.task == "regression":
-        columns = msgspec.structs.replace(options.columns, task="regression")
-        options = msgspec.structs.replace(options, columns=columns)
-    return msgspec.structs.replace(options, budget=budget or options.budget)
+    is_regression = live.manifest.schema.target.task == "regression"
+    columns = msgspec.structs.replace(
+        options.columns,
+        task="regression" if is_regression else options.columns.task,
+        reading=options.columns.reading if reading == ReadOptions() else reading,
+    )
+    return msgspec.structs.replace(options, columns=columns, budget=budget or options.budget)
 
 
 def judge(run: TrainedRun, live: Version, live_model: Model, *, has_test_file: bool) -> Judgement:
@@ -57,10 +61,10 @@ def judge(run: TrainedRun, live: Version, live_model: Model, *, has_test_file: b
     new, target, metric = run.version, live.manifest.schema.target, live.manifest.metric
     if change := next(target_changes(target, new.manifest.schema.target), None):
         return Judgement("incomparable", f"The two cannot be compared, since {change}.")
-    if run.test is None or run.test_scores is None:
+    if run.test is None or run.test.table_idx is None or run.test_scores is None:
         return Judgement("incomparable", f"The run had no test rows. {_ADVICE}")
     try:
-        matrix = live.encoder.encode(_take(run.test_table, run.test_idx)).matrix
+        matrix = live.encoder.encode(_take(run.test_table, run.test.table_idx)).matrix
     except InputError as error:
         return Judgement("incomparable", f"The live version cannot read the test rows. {error}")
 

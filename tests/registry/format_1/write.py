@@ -7,10 +7,11 @@ that are missing. Cover a new kind of step with a new predictor.
 import json
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import polars as pl
-from ensemblist.tables.reading import read_table
 
+from ensemblist.explain.background import BACKGROUND
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.steps.bins import Bin
 from ensemblist.graph.steps.columns import Concatenate, Select
@@ -27,16 +28,37 @@ from ensemblist.graph.steps.shares import Interpolate, Normalize
 from ensemblist.graph.steps.support_vectors import Couple, Duels, KernelSum
 from ensemblist.graph.steps.trees import Trees
 from ensemblist.graph.steps.votes import ArgMax, Exceeds, Median, Vote
+from ensemblist.intervals import calibrate
 from ensemblist.registry.store import Registry
 from ensemblist.schema.columns import Schema
 from ensemblist.schema.infer import infer_schema
+from ensemblist.schema.limits import Limit
+from ensemblist.tables.reading import read_table
+from ensemblist.version import Version
+from ensemblist_training.fingerprints import fingerprint
 from tests.versions import COLUMNS, TARGETS, make_rows, make_tree, make_version, version_of
 
 FOLDER = Path(__file__).parent
 
 
 def versions():
-    return {"binary": make_version(n_trees=2), "classes": classes(), "columns": columns()}
+    return {"binary": binary(), "classes": classes(), "columns": columns()}
+
+
+def binary():
+    """Forests and a linear model, with all that training and import attach to a version."""
+    version, random = make_version(n_trees=2), np.random.default_rng(0)
+    schema = version.manifest.schema
+    matrix, truth = (
+        version.encoder.encode(make_rows(n=40)).matrix,
+        random.integers(2, size=40) * 1.0,
+    )
+    attachments = fingerprint(matrix) | {BACKGROUND: matrix[:4] + 1}
+    attachments |= calibrate("averaging", schema.target, truth, version.model().answer(matrix))
+    *others, last = version.manifest.models
+    limited = msgspec.structs.replace(last, limits=[Limit(column="income", lowest=-1e300)])
+    manifest = msgspec.structs.replace(version.manifest, models=[*others, limited])
+    return Version(manifest, version.outputs, attachments)
 
 
 def classes():
@@ -127,7 +149,7 @@ def rows_for(name, n=8):
 def answers_of(version, rows):
     return {
         name: {
-            "predictions": model.predict(rows).tolist(),
+            "labels": model.predict(rows).tolist() if model.classes else None,
             "scores": model.answer(version.encoder.encode(rows).matrix).scores.ravel().tolist(),
         }
         for name, model in version.models.items()

@@ -8,13 +8,16 @@ from ensemblist.cli.lifecycle import describe_state, open_registry
 from ensemblist.cli.options import (
     DEFAULT_REGISTRY,
     AllowBreakingOption,
+    ClusterOption,
     JsonOption,
     PredictorArgument,
     PromoteOption,
     RegistryOption,
 )
 from ensemblist.cli.output import print_json, results
+from ensemblist.cli.reading import FileArgument, with_read_options
 from ensemblist.errors import InputError, RegistryError
+from ensemblist.tables.options import ReadOptions
 from ensemblist_training.cli.progress import ShownProgress
 
 if TYPE_CHECKING:
@@ -31,9 +34,11 @@ EXIT_STATUS = {
 }
 
 
+@with_read_options
 def command(
     name: PredictorArgument,
-    file: Annotated[str, typer.Argument(help="The new table; - for standard input.")],
+    file: FileArgument,
+    *,
     test: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Test on these rows, and never train on them."),
@@ -52,16 +57,16 @@ def command(
         ),
     ] = False,
     allow_breaking: AllowBreakingOption = False,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to fit on.")
-    ] = None,
+    cluster: ClusterOption = None,
     registry: RegistryOption = DEFAULT_REGISTRY,
     as_json: JsonOption = False,
+    reading: ReadOptions,
 ) -> None:
     """Repeat the live version's settings on new data, and publish the result.
 
-    Where promotion was asked for and not made, the exit status says why: 3, no better than the live
-    model; 4, the two cannot be compared; 5, it would break today's callers.
+    Any option on how to read FILE replaces all those that were stored. Where promotion was asked
+    for and not made, the exit status says why: 3, no better than the live model; 4, the two cannot
+    be compared; 5, it would break today's callers.
     """
     if promote and promote_if_better:
         raise InputError("Give only one of --promote and --promote-if-better.")
@@ -74,7 +79,7 @@ def command(
         store = open_registry(registry)
         before = store.live(name).choice
         live = store.load(name, before.version)
-        options = repeated_options(live, budget)
+        options = repeated_options(live, budget, reading)
         store.check_writable()
         run = train_version(
             file, options, validation=validation, test=test, cluster=cluster, progress=progress
