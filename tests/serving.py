@@ -12,9 +12,7 @@ from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
-from starlette.testclient import TestClient
 
-from ensemblist_service.app import create_app
 from ensemblist_service.settings import Settings
 
 PATIENCE_SECONDS = 180
@@ -75,6 +73,11 @@ def running_server(registry, *, workers=1, launcher=("-m", "ensemblist"), **sett
 @contextmanager
 def app_client(registry, **settings):
     """An httpx client of the app in this process; `client.app.service` is its state."""
+    # Imported here, since callers of `running_server` need neither.
+    from starlette.testclient import TestClient
+
+    from ensemblist_service.app import create_app
+
     with tempfile.TemporaryDirectory() as counters:
         app = create_app(Settings(registry=registry, **settings), Path(counters))
         with TestClient(app, headers=_key_header(settings)) as client:
@@ -92,11 +95,11 @@ def failure(response):
     return response.status_code, response.json()["code"]
 
 
-def scraped(client, metric, **labels):
-    """The sum of the samples of `ensemblist_<metric>` that have these labels."""
+def scraped(client, name, **labels):
+    """The sum of the samples of `ensemblist_<name>` that have these labels."""
     return sum(
         sample.value
         for family in text_string_to_metric_families(client.get("/metrics").text)
         for sample in family.samples
-        if sample.name == f"ensemblist_{metric}" and labels.items() <= sample.labels.items()
+        if sample.name == f"ensemblist_{name}" and labels.items() <= sample.labels.items()
     )

@@ -8,6 +8,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,14 +81,20 @@ def _running(command: list[str], port: int, ready_path: str) -> Iterator[tuple[s
 
     def is_ready() -> bool:
         if process.poll() is not None:
-            sys.exit(f"{' '.join(command)} stopped with status {process.returncode}.")
+            errors.seek(0)
+            sys.exit(f"{' '.join(command)} stopped:\n{errors.read()}")
         try:
             return httpx.get(url + ready_path).is_success
         except httpx.TransportError:
             return False
 
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+    with (
+        tempfile.TemporaryFile("w+") as errors,
+        subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=errors
+        ) as process,
+    ):
         try:
             wait_for(is_ready)
             yield url, process.pid

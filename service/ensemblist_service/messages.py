@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import lru_cache
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -18,6 +19,12 @@ ARROW = "application/vnd.apache.arrow.stream"
 
 Labels = tuple[str, str, str]
 """A predictor, a version and a model. Always taken from the registry, never from the caller."""
+
+
+@lru_cache(maxsize=32)
+def first_media_type(header: bytes) -> str:
+    """Of a Content-Type or an Accept header, without its parameters."""
+    return header.partition(b",")[0].partition(b";")[0].strip().lower().decode("latin-1")
 
 
 @dataclass(slots=True)
@@ -37,8 +44,7 @@ class Call:
 
     @property
     def media_type(self) -> str:
-        content_type = self.headers.get(b"content-type", b"")
-        return content_type.partition(b";")[0].strip().lower().decode("latin-1")
+        return first_media_type(self.headers.get(b"content-type", b""))
 
     def query(self, shape: type[T]) -> T:
         """The query's parameters, as the given Struct."""
@@ -53,6 +59,11 @@ class Reply(NamedTuple):
     body: bytes
     headers: Sequence[tuple[bytes, bytes]] = ((b"content-type", JSON.encode()),)
     status: int = 200
+
+    @classmethod
+    def with_headers(cls, body: bytes, headers: dict[str, str], status: int = 200) -> Self:
+        pairs = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+        return cls(body, pairs, status)
 
     def response(self) -> Response:
         """The form that a FastAPI route returns."""

@@ -2,16 +2,18 @@ import os
 
 import jsonschema_rs
 import pytest
+import requests
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from tests.serving import running_server
+from tests.serving import PATIENCE_SECONDS, running_server
 from tests.versions import TASKS
 
 # Raise it for a long run.
-N_EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "6"))
+N_EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "100"))
 
 
 def test_each_predictor_has_a_request_that_fits_its_schema_and_works(http):
@@ -34,22 +36,24 @@ def test_the_examples_of_a_route_with_rows_work(http, route):
         assert http.post(route.format(name=name), json=example["value"]).status_code == 200
 
 
-@pytest.fixture(scope="module")
-def served_document(stocked):
-    with running_server(stocked.path) as server:
-        yield schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+def test_generated_requests_get_a_documented_reply_and_never_a_500(stocked):
+    @settings(
+        max_examples=N_EXAMPLES,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(data=st.data())
+    def check(operations, session, data):
+        operation = data.draw(st.sampled_from(operations))
+        case = data.draw(operation.as_strategy())
+        if "name" in case.path_parameters:
+            generated = case.path_parameters["name"]
+            case.path_parameters["name"] = data.draw(st.sampled_from([*TASKS, generated]))
+        response = case.call(session=session, timeout=PATIENCE_SECONDS)
+        case.validate_response(response, checks=[not_a_server_error, response_schema_conformance])
 
-
-document = schemathesis.pytest.from_fixture("served_document")
-
-
-@document.parametrize()
-@settings(
-    max_examples=N_EXAMPLES,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
-def test_generated_requests_get_a_documented_reply_and_never_a_500(case):
-    case.call_and_validate(checks=[not_a_server_error, response_schema_conformance], timeout=60)
+    with running_server(stocked.path) as server, requests.Session() as session:
+        document = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+        check([found.ok() for found in document.get_all_operations()], session)

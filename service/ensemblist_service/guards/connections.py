@@ -10,13 +10,18 @@ _MOST_HEADER_BYTES = 2**16
 
 
 class GuardedProtocol(HttpToolsProtocol):
-    """uvicorn alone takes headers of any size, and times a connection out only after a reply."""
+    """uvicorn alone takes headers of any size, and waits for them for any time."""
 
     _header_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._was_used = True
         self._close_if_idle()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._idle_check.cancel()
+        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         scope_before = self.scope
@@ -29,17 +34,24 @@ class GuardedProtocol(HttpToolsProtocol):
             if self._header_bytes > _MOST_HEADER_BYTES:
                 message = f"The headers are over the limit of {_MOST_HEADER_BYTES} bytes."
                 self._refuse(HttpError(431, "headers_too_large", message))
-        if self.cycle is None or self.cycle.response_complete:
-            self._close_if_idle()
+
+    def on_response_complete(self) -> None:
+        self._was_used = True
+        # Otherwise uvicorn would only set a timer, which costs a tenth of a small request.
+        if self.pipeline or self.flow.read_paused:
+            super().on_response_complete()
 
     def send_400_response(self, msg: str) -> None:
         self._refuse(HttpError(400, "invalid_http", f"{msg} This port speaks plain HTTP/1.1."))
 
     def _close_if_idle(self) -> None:
-        if not self.transport.is_closing():
-            self.timeout_keep_alive_task = self.loop.call_later(
-                self.timeout_keep_alive, self.timeout_keep_alive_handler
-            )
+        """Idle is a whole keep-alive period with no reply, and no request in hand."""
+        if self._was_used or not (self.cycle is None or self.cycle.response_complete):
+            self._was_used = False
+            self._idle_check = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
+        else:
+            # Not `close`, which would wait for ever on a caller who does not read.
+            self.transport.abort()
 
     def _refuse(self, error: HttpError) -> None:
         body, headers, status = failure_reply(error)

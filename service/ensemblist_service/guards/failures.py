@@ -52,7 +52,7 @@ def failure_reply(error: EnsemblistError) -> Reply:
     else:
         status = next((s for kind, s in _STATUS_BY_KIND.items() if isinstance(error, kind)), 500)
     body = msgspec.json.encode(Failure(str(error)[:_LONGEST_MESSAGE], error.code))
-    return Reply(body, [(k.lower().encode(), v.encode()) for k, v in headers.items()], status)
+    return Reply.with_headers(body, headers, status)
 
 
 async def _raise_routing_error(request: Request, error: HTTPException) -> NoReturn:

@@ -23,14 +23,15 @@ class Intake:
     def __init__(self, settings: Settings, pool: Pool) -> None:
         self._pool = pool
         self._max_bytes = settings.max_body_bytes
+        self._unchecked_bytes = min(self._max_bytes, _ALWAYS_ADMITTED_BYTES)
         self._timeout = settings.body_timeout_seconds
         self._held_bytes: dict[int, int] = {}
         self._deadlines: dict[asyncio.Task[object] | None, float] = {}
 
     async def read(self, call: Call, receive: Receive) -> None:
         """Fill in `call.body`, which counts as held until `release`."""
-        declared = int(call.headers.get(b"content-length", 0))
-        self._admit(call, declared, arrived=0)
+        if (declared := int(call.headers.get(b"content-length", 0))) > self._unchecked_bytes:
+            self._admit(call, declared, arrived=0)
         task = asyncio.current_task()
         self._deadlines[task] = time.monotonic() + self._timeout
         try:
@@ -41,7 +42,8 @@ class Intake:
                     raise HttpError(400, "incomplete_body", "The caller left before it had sent.")
                 chunks.append(message.get("body", b""))
                 arrived += len(chunks[-1])
-                self._admit(call, arrived, arrived)
+                if arrived > self._unchecked_bytes:
+                    self._admit(call, arrived, arrived)
                 has_more = message.get("more_body", False)
         except asyncio.CancelledError:
             if task is None or task in self._deadlines or task.uncancel():

@@ -67,9 +67,7 @@ async def predict(
     return reply
 
 
-def _answer(
-    call: Call, served: Served, rows: Rows, write: Writer
-) -> tuple[Prediction, Reply]:
+def _answer(call: Call, served: Served, rows: Rows, write: Writer) -> tuple[Prediction, Reply]:
     version, model = served
     check_size(rows.n_rows, call.max_rows, (model,))
     matrix, warnings = rows.encode(model.encoder)

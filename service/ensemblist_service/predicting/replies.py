@@ -1,10 +1,18 @@
-"""A prediction as JSON."""
+"""A prediction as JSON, or as the table that the caller asks for."""
+
+import io
+import json
+from urllib.parse import quote
 
 import msgspec
+import polars as pl
 
+from ensemblist.batches import answer_columns
+from ensemblist.explain.columns import coverage_columns
 from ensemblist.intervals import Conformal
 from ensemblist.schema.columns import Label
-from ensemblist_service.messages import Reply
+from ensemblist.tables.writing import write_csv
+from ensemblist_service.messages import ARROW, CSV, Reply
 from ensemblist_service.predicting.prediction import Prediction
 
 
@@ -50,3 +58,25 @@ def write_json(prediction: Prediction, coverage: float | None = None) -> Reply:
         else:
             reply.intervals = conformal.intervals(prediction.answer).tolist()
     return Reply(msgspec.json.encode(reply))
+
+
+def write_table(prediction: Prediction, media_type: str, coverage: float | None = None) -> Reply:
+    """CSV or Arrow, with the columns of `ensemblist predict`."""
+    model, answer = prediction.model, prediction.answer
+    columns = answer_columns(model, answer)
+    if coverage is not None:
+        columns |= coverage_columns(model, answer, coverage)
+    body = io.BytesIO()
+    if media_type == ARROW:
+        # Older Arrow readers do not know polars's own string type.
+        pl.DataFrame(columns).write_ipc_stream(body, compat_level=pl.CompatLevel.oldest())
+    else:
+        write_csv([pl.DataFrame(columns)], body)
+    headers = {
+        "content-type": ARROW if media_type == ARROW else f"{CSV}; charset=utf-8",
+        "x-ensemblist-version": str(prediction.version.number),
+        "x-ensemblist-model": quote(model.name),
+        # The standard library's JSON escapes all that a header may not hold.
+        "x-ensemblist-warnings": json.dumps(prediction.warnings),
+    }
+    return Reply.with_headers(body.getvalue(), headers)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+
+from ensemblist.errors import InputError, LimitError
+from ensemblist.model import Model
 from ensemblist.schema.encoder import Encoded, Encoder
 from ensemblist.schema.picking import check_lengths
 from ensemblist.tables.names import tidy_names
 from ensemblist.tables.reading import read_bytes
-
-from ensemblist.errors import InputError, LimitError
-from ensemblist.model import Model
 from ensemblist_service.guards.failures import HttpError
 from ensemblist_service.messages import ARROW, CSV, JSON, Call
 

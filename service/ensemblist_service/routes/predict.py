@@ -7,10 +7,10 @@ import msgspec
 from fastapi import APIRouter, Response
 
 from ensemblist.registry.live import VersionNumber
-from ensemblist_service.messages import Call, Reply
+from ensemblist_service.messages import ARROW, CSV, Call, Reply, first_media_type
 from ensemblist_service.openapi import documented
-from ensemblist_service.predicting.path import predict
-from ensemblist_service.predicting.replies import PredictReply, write_json
+from ensemblist_service.predicting.path import Writer, predict
+from ensemblist_service.predicting.replies import PredictReply, write_json, write_table
 from ensemblist_service.predicting.rows import read_rows
 from ensemblist_service.service import CallParameter, Service, ServiceParameter
 
@@ -31,7 +31,11 @@ _NO_QUERY = PredictQuery()
 
 def answer_call(service: Service, call: Call, name: str) -> Awaitable[Reply]:
     query = call.query(PredictQuery) if call.query_string else _NO_QUERY
-    write = partial(write_json, coverage=query.coverage)
+    write: Writer = write_json
+    if (wanted := first_media_type(call.headers.get(b"accept", b""))) in (CSV, ARROW):
+        write = partial(write_table, media_type=wanted, coverage=query.coverage)
+    elif query.coverage is not None:
+        write = partial(write_json, coverage=query.coverage)
     return predict(service, call, name, read_rows, write, query.version, query.model)
 
 
