@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.graph.stored import Arrays
+from ensemblist.row_keys import row_keys
 from ensemblist.schema.columns import UNSEEN, Column, Schema
 
 BACKGROUND = "background"
@@ -33,11 +33,16 @@ def make_background(
     for cells in slots.values():
         places = (slice_starts + rng.random(len(drawn))) / _N_ROWS
         drawn[:, cells] = matrices[0][np.ix_(by_target[(places * len(target)).astype(int)], cells)]
+    # A model may know a rare level's very rows, and would make too much of it.
+    for column in schema.columns:
+        if column.rare_levels:
+            codes = drawn[:, slots[column.name].start]
+            codes[codes >= len(column.levels)] = UNSEEN
 
-    real = pl.concat([_hashes(matrix) for matrix in matrices]).implode()
+    real = np.concatenate([row_keys(matrix) for matrix in matrices])
 
     def is_real(rows: Matrix) -> Flags:
-        return _hashes(rows).is_in(real).to_numpy()
+        return np.isin(row_keys(rows), real)
 
     first_new = is_real(drawn).reshape(_N_ROWS, _N_DRAWS).argmin(axis=1)
     rows = drawn[np.arange(_N_ROWS) * _N_DRAWS + first_new]
@@ -46,10 +51,6 @@ def make_background(
         column = schema.columns[turn % len(schema.columns)]
         rows[row, slots[column.name]] = _blurred(column, drawn[:, slots[column.name]], row)
     return {BACKGROUND: rows[~is_real(rows)]}
-
-
-def _hashes(rows: Matrix) -> pl.Series:
-    return pl.DataFrame(rows, orient="row").hash_rows()
 
 
 def _blurred(column: Column, drawn: Matrix, row: int) -> Floats | float:

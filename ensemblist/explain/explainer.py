@@ -1,5 +1,6 @@
 """Chooses how to explain a model from the shape of its graph, and gives the reasons."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
@@ -11,6 +12,7 @@ from ensemblist.explain.background import BACKGROUND
 from ensemblist.explain.exact import ExactSum
 from ensemblist.explain.sampling import Sampling
 from ensemblist.graph.node import Node
+from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
 from ensemblist.schema.columns import Label, Task
@@ -76,9 +78,7 @@ class Explainer:
     def __init__(self, model: "Model") -> None:
         self._model = model
         schema, scores = model.schema, model.output.scores
-        self._background = np.array(model.attachments.get(BACKGROUND, []))
-        if not len(self._background):
-            self._background = model.encoder.encode([model.encoder.example_row()]).matrix
+        self._background = _background_of(model)
         self._columns = [column.name for column in schema.columns]
         end, self.unit = _before_link(scores, schema.target.task)
         exact = ExactSum.of(end, schema, self._background)
@@ -91,7 +91,8 @@ class Explainer:
 
     def explain(self, matrix: Matrix) -> Explanations:
         """Explain rows that the schema has already encoded."""
-        output_idx = self._outputs_to_explain(matrix)
+        self._model.admit(matrix)
+        output_idx = self._outputs(len(matrix), lambda: self._model.answer(matrix).predicted)
         parts = np.zeros((len(matrix), len(self._columns) + 1))
         output = np.empty(len(matrix))
         for start in range(0, len(matrix), _BLOCK_ROWS):
@@ -114,14 +115,27 @@ class Explainer:
         stride = self.seconds_per_row * len(self._background) / _IMPORTANCE_SECONDS
         stride = min(int(stride) + 1, max(len(self._background) // 4, 1))
         rows = self._background[stride // 2 :: stride].copy()
-        sizes = np.abs(self.explain(rows).contributions).mean(axis=0)
+        # Not through the model, since an imported one may refuse a made-up row.
+        scores = self._model.output.scores
+        output_idx = self._outputs(len(rows), lambda: evaluate(scores, rows).argmax(axis=1))
+        parts = np.zeros((len(rows), len(self._columns) + 1))
+        self._method.explain(rows, output_idx, parts)
+        sizes = np.abs(parts[:, :-1]).mean(axis=0)
         return {"unit": self.unit, "columns": dict(zip(self._columns, sizes.tolist(), strict=True))}
 
-    def _outputs_to_explain(self, matrix: Matrix) -> Integers:
+    def _outputs(self, n_rows: int, predict: Callable[[], Integers | Floats]) -> Integers:
+        """Which of the model's scores to explain for each row."""
         target = self._model.schema.target
         if target.task == "multiclass":
-            return self._model.answer(matrix).predicted.astype(np.int64)
-        return np.full(len(matrix), target.positive_idx if target.task == "binary" else 0)
+            return predict().astype(np.int64)
+        return np.full(n_rows, target.positive_idx if target.task == "binary" else 0)
+
+
+def _background_of(model: "Model") -> Matrix:
+    """The stored rows that the model has an answer for, or else the schema's example row."""
+    rows = model.attachments.get(BACKGROUND, np.empty((0, model.schema.width)))
+    rows = rows[np.isfinite(evaluate(model.output.scores, rows)).all(axis=1)]
+    return rows if len(rows) else model.encoder.encode([model.encoder.example_row()]).matrix
 
 
 def _before_link(scores: Node, task: Task) -> tuple[Node, Unit]:

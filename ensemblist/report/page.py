@@ -12,6 +12,7 @@ from jinja2 import Environment
 from ensemblist.report.overview import describe
 from ensemblist.version import Version
 
+_STYLES = ["theme", "page", "controls", "tables", "views"]
 # Each script comes after those that it imports.
 _VIEWS = ["dom", "format", "charts", "summary", "leaderboard", "quality", "inside", "views"]
 _LIVE_VIEWS = ["api", "form", "answers", "upload", "traffic", "drift", "history"]
@@ -33,7 +34,7 @@ def report_page(version: Version) -> str:
 
 
 def _page(title: str, scripts: list[str], data: object, connects_to: str) -> str:
-    style = "".join(_read(f"styles/{name}.css") for name in ("page", "tables", "views"))
+    style = "".join(_read(f"styles/{name}.css") for name in _STYLES)
     library = f"/*\n{_read('vendor/chart.LICENSE.md')}*/\n{_read('vendor/chart.umd.min.js')}"
     # Joined into one module, the scripts already see each other.
     script = _IMPORT.sub("", "\n".join(_read(f"scripts/{name}.js") for name in scripts))

@@ -22,7 +22,7 @@ def findings(manifest: Manifest) -> Iterator[str]:
     champion, rivals = _champion_and_rivals(manifest)
     standing = champion.standing
     yield (
-        f"{champion.name} "
+        f"The model {champion.name} "
         + (f"won among {len(manifest.models)} models" if rivals else "is the only model")
         + f" for {manifest.schema.target.name}, with a validation {metric_title(metric)} of "
         + f"{_figure(champion.validation[metric], standing.validation_intervals.get(metric))}."
@@ -43,8 +43,7 @@ def findings(manifest: Manifest) -> Iterator[str]:
     if champion.test.get(metric) is not None:
         yield (
             f"On {data.n_test_rows:,} test rows, which steered no choice, it scored "
-            f"{_figure(champion.test[metric], standing.test_intervals.get(metric))}. "
-            "That is the figure to expect on new rows."
+            f"{_figure(champion.test[metric], standing.test_intervals.get(metric))}."
         )
 
 
@@ -60,9 +59,9 @@ def cautions(manifest: Manifest) -> Iterator[str]:
     elif _test_falls_short(champion, metric):
         yield "The champion does clearly worse on the test rows than it did in validation."
     if data.n_validation_rows < _FEW_ROWS:
-        yield f"With only {data.n_validation_rows:,} validation rows, trust the intervals more."
+        yield f"Only {data.n_validation_rows:,} rows judged the models, so each figure is rough."
     if standing.fit == "overfit":
-        yield "The champion does far better on rows that it learned from. Never judge it by those."
+        yield "The champion does far better on rows that it learned from, so never test on those."
     if isinstance(champion.diagnostics, ClassDiagnostics):
         recalls = zip(
             champion.diagnostics.per_class.recall, manifest.schema.target.classes, strict=True
@@ -72,7 +71,7 @@ def cautions(manifest: Manifest) -> Iterator[str]:
             yield f"The champion finds only {recall:.0%} of the rows of class {label}."
     if keepers := [it.name for it in manifest.models if it.recipe.holds_training_rows]:
         yield f"The registry holds training rows, in {_listed(keepers)}. This page holds none."
-    yield f"The figures hold for rows like the {data.n_rows:,} given. Check again as data changes."
+    yield f"The figures hold only for new rows that resemble the {data.n_rows:,} given."
 
 
 def _champion_and_rivals(manifest: Manifest) -> tuple[ModelRecord, list[ModelRecord]]:

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from ensemblist.explain.background import BACKGROUND, make_background
-from ensemblist.schema.columns import Column, Schema
+from ensemblist.schema.columns import UNSEEN, Column, Schema
 from tests.versions import TARGETS
 
 
-def background_of(kind, matrix, target):
-    columns = [Column(name=str(i), type=kind) for i in range(matrix.shape[1])]
+def background_of(kind, matrix, target, **fields):
+    columns = [Column(name=str(i), type=kind, **fields) for i in range(matrix.shape[1])]
     schema = Schema(columns=columns, target=TARGETS["regression"])
     return make_background(schema, [matrix[:300], matrix[300:]], target[:300], 0)[BACKGROUND]
 
@@ -22,6 +22,12 @@ def test_no_row_is_a_real_one_even_where_every_combination_occurs(kind, n_values
     rows = background_of(kind, matrix, np.nansum(matrix, axis=1))
     assert len(rows) > 48
     assert not set(map(repr, rows.tolist())) & set(map(repr, matrix.tolist()))
+
+
+def test_a_rare_level_is_never_kept():
+    codes = np.random.default_rng(0).integers(4, size=(400, 8)).astype(float)
+    rows = background_of("category", codes, codes[:, 0], levels=["a", "b"], rare_levels=[7, 8])
+    assert set(rows.flat) == {0, 1, UNSEEN}
 
 
 def test_columns_that_follow_the_target_still_go_together():

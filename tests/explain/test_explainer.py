@@ -140,6 +140,12 @@ def test_sampling_comes_close_to_the_shapley_values_and_gives_an_unused_column_n
     assert_allclose(reasons.contributions[:, 3], 0, atol=1e-14)
 
 
+def test_a_background_row_that_the_model_cannot_answer_is_left_out():
+    background = np.vstack([BACKGROUND_ROWS, np.full(4, np.nan)])
+    reasons = regression(weighted([1, 1, 1, 1], Node.input(4)), background=background).explain(ROWS)
+    assert_allclose(reasons.contributions, ROWS - BACKGROUND_ROWS.mean(axis=0))
+
+
 def test_importance_ranks_the_columns_by_their_effect():
     sizes = regression(weighted([1, -5, 0, 2], Node.input(4))).explainer.importance["columns"]
     assert sorted(sizes, key=sizes.get) == ["c", "a", "d", "b"]

@@ -1,7 +1,7 @@
 // Every model's answer to one row, with its latency and its reasons.
 
 import { postRow } from "./api.js";
-import { badge, bars, fillLater, h, note } from "./dom.js";
+import { badge, bars, fillLater, h, note, warning } from "./dom.js";
 import { bySize, figure, microseconds, percent, plural, signed, unitName } from "./format.js";
 
 const MOST_REASONS = 5;
@@ -19,7 +19,7 @@ export async function answerCards({ predictor, version, target, champion }, row)
     const chance = probabilities?.[0][reply.classes.indexOf(answer)];
     return h(
       "article.card.answer",
-      h("h3", model, model === champion && badge("champion", "accent")),
+      h("h3", model),
       h(
         "p.verdict",
         h("strong", probabilities ? String(answer) : figure(answer)),
@@ -27,9 +27,10 @@ export async function answerCards({ predictor, version, target, champion }, row)
         h("small", microseconds(latency_ms * 1000)),
       ),
       reasons,
+      model === champion && badge("champion", "accent"),
     );
   });
-  return [reply.warnings.map((text) => h("p.warning", text)), h("div.grid.narrow", cards)];
+  return [reply.warnings.map(warning), h("div.grid.narrow", cards)];
 }
 
 function reasonList({ method, unit, explanations: [explanation] }, target) {

@@ -9,24 +9,27 @@ export const apiKey = {
   forget: () => sessionStorage.removeItem(KEY_ITEM),
 };
 
-/** The response or, where it failed, an error with the service's message and the `status`. */
-export async function request(path, { body, headers = {} } = {}) {
+/** The JSON reply or, where it failed, an error with the service's message and the `status`. */
+async function request(path, options = {}) {
+  const headers = { ...options.headers };
   if (apiKey.get()) headers.authorization = `Bearer ${apiKey.get()}`;
-  const response = await fetch(path, { method: body ? "POST" : "GET", body, headers }).catch(() => {
+  const response = await fetch(path, { ...options, headers }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
-  if (response.ok) return response;
+  if (response.ok) return response.json();
   const { status } = response;
   const { error = `The service answered ${status}.` } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error), { status });
 }
 
-export const getJson = async (path) => (await request(path)).json();
+export const getJson = (path) => request(path);
 
-export async function postRow(path, row) {
-  const headers = { "content-type": "application/json" };
-  return (await request(path, { body: JSON.stringify({ rows: [row] }), headers })).json();
+export function post(path, body, type) {
+  return request(path, { method: "POST", body, headers: { "content-type": type } });
 }
+
+const bodyOf = (row) => JSON.stringify({ rows: [row] });
+export const postRow = (path, row) => post(path, bodyOf(row), "application/json");
 
 export function curlLine(path, row) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
@@ -34,7 +37,7 @@ export function curlLine(path, row) {
     `curl ${quoted(new URL(path, location).href)}`,
     apiKey.get() && '-H "Authorization: Bearer $ENSEMBLIST_API_KEY"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify({ rows: [row] }))}`,
+    `-d ${quoted(bodyOf(row))}`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");

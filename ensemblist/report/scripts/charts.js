@@ -4,8 +4,10 @@ import { h } from "./dom.js";
 
 const N_SERIES_COLOURS = 8;
 
-export const colour = (name, opacity = "") => () =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`) + opacity;
+export const colour =
+  (name, opacity = "") =>
+  () =>
+    getComputedStyle(document.documentElement).getPropertyValue(`--${name}`) + opacity;
 export const seriesColour = (index) => colour(`series-${index % N_SERIES_COLOURS}`);
 
 function applyTheme() {
@@ -31,7 +33,10 @@ export function axis(text, options = {}) {
   };
 }
 
-export const shareAxis = (text) => axis(text, { min: 0, max: 1, ticks: { stepSize: 0.25 } });
+export function shareAxis(text) {
+  const ticks = { stepSize: 0.25, callback: (share) => `${share * 100}%` };
+  return axis(text, { min: 0, max: 1, ticks });
+}
 
 export function dots(label, data, paint, options = {}) {
   const look = { borderColor: paint, backgroundColor: paint, pointRadius: 5, pointHoverRadius: 7 };

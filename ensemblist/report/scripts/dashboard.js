@@ -58,13 +58,23 @@ function showPickers(predictors, { predictor, version }, { live, versions }) {
     visit();
   };
   const numbers = new Set([...versions.map((it) => it.version), live.version, version]);
-  const choices = [...numbers].map((n) => [n, `Version ${n}${n === live.version ? " (live)" : ""}`]);
+  const choices = [...numbers].map((n) => [
+    n,
+    `Version ${n}${n === live.version ? " (live)" : ""}`,
+  ]);
   const selects = {
-    Predictor: picker(predictors.map((it) => [it, it]), predictor, (it) => go({ predictor: it })),
+    Predictor: picker(
+      predictors.map((it) => [it, it]),
+      predictor,
+      (it) => go({ predictor: it }),
+    ),
     Version: picker(choices, version, (it) => go({ predictor, version: it })),
   };
   const focused = document.activeElement.ariaLabel;
-  fill(pickers, Object.entries(selects).map(([text, select]) => labelled(text, select)));
+  fill(
+    pickers,
+    Object.entries(selects).map(([text, select]) => labelled(text, select)),
+  );
   selects[focused]?.focus();
 }
 

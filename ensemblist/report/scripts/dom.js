@@ -30,6 +30,7 @@ export async function fillLater(element, work) {
 }
 
 export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const warning = (text) => h("p.warning", text);
 export const note = (...text) => h("p.note", text);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const grid = (...cards) => h("div.grid", cards);
@@ -62,8 +63,16 @@ export function picker(choices, chosen, onPick) {
 export const scroller = (table) => h("div.scroller", { tabIndex: 0 }, table);
 
 export function table(headings, rows) {
-  const head = h("tr", headings.map((text) => h("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  const head = h(
+    "tr",
+    headings.map((text) => h("th", { scope: "col" }, text)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
   return scroller(h("table", h("thead", head), h("tbody", body)));
 }
 

@@ -36,6 +36,13 @@ function histogramPair({ name, score, drifted, bins, training, recent }) {
     const heights = [training[i], recent[i]].map((share) => h("i", { "--size": share / tallest }));
     return h("span", { title, role: "img", ariaLabel: title }, heights);
   });
-  const verdict = badge(`${drifted ? "drifted · " : ""}PSI ${twoPlaces(score)}`, drifted ? "bad" : "plain");
-  return h("figure", h("figcaption", h("b", { title: name }, name), verdict), h("div.pairs", pairs));
+  const verdict = badge(
+    `${drifted ? "drifted · " : ""}PSI ${twoPlaces(score)}`,
+    drifted ? "bad" : "plain",
+  );
+  return h(
+    "figure",
+    h("figcaption", h("b", { title: name }, name), verdict),
+    h("div.pairs", pairs),
+  );
 }

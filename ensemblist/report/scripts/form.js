@@ -19,7 +19,10 @@ export function tryView(overview, predictPath) {
   const form = h(
     "form",
     { oninput, onsubmit },
-    h("div.fields", overview.fields.map((field, i) => labelled(field.name, inputs[i]))),
+    h(
+      "div.fields",
+      overview.fields.map((field, i) => labelled(field.name, inputs[i])),
+    ),
     overview.fields.map(suggestions),
     h("button.primary", { type: "submit" }, "Predict with every model"),
   );
@@ -28,7 +31,7 @@ export function tryView(overview, predictPath) {
     "Try it",
     card("One row", "It starts with typical values. An empty field means unknown.", form),
     answers,
-    grid(card("The same row with curl", null, curl), uploadCard(overview, predictPath)),
+    grid(card("The same row with curl", null, curl), uploadCard(overview)),
   );
 }
 

@@ -25,17 +25,11 @@ export function historyView({ live, state, versions }, metrics) {
   return section(
     "History",
     card("Versions", "Each was scored on its own rows.", table(headings, rows)),
-    card(
-      "Latest changes",
-      null,
-      table(
-        ["Change", "Version", "When"],
-        events.map(({ action, version, model, time }) => [
-          capital(action),
-          model ? `${version} (${model})` : version,
-          moment(time),
-        ]),
-      ),
-    ),
+    card("Latest changes", null, h("dl.events", events.map(eventLine))),
   );
+}
+
+function eventLine({ action, version, model, time }) {
+  const change = `${capital(action)}: version ${version}${model ? `, model ${model}` : ""}`;
+  return [h("dt.note", moment(time)), h("dd", change)];
 }

@@ -5,6 +5,7 @@ import { bars, card, fillLater, grid, h, heatTable, note, section } from "./dom.
 import { bySize, count, figure, percent, plural, twoPlaces, unitName } from "./format.js";
 
 const MOST_COLUMNS = 12;
+const STEEPEST_FALL = 4;
 
 export function importanceCard({ target }, model, importanceOf) {
   const content = h("div.importance");
@@ -30,7 +31,17 @@ export function importanceCard({ target }, model, importanceOf) {
 }
 
 export function rulesCard({ recipe: { rules } }) {
-  return rules && card("Rules", null, h("ol.rules", rules.map((rule) => h("li", rule))));
+  return (
+    rules &&
+    card(
+      "Rules",
+      null,
+      h(
+        "ol.rules",
+        rules.map((rule) => h("li", rule)),
+      ),
+    )
+  );
 }
 
 export function ensemblesView(overview) {
@@ -52,7 +63,13 @@ function membersCard({ name, recipe, standing: { gain } }) {
       `its best member, ${gain.member} (${gain.verdict === "tied" ? "unproven" : "proven"}).`;
   const content = total
     ? bars(bySize(recipe.members), (weight) => percent(weight / total))
-    : [h("ul.chips", members.map(([member]) => h("li", member))), note("It has no fixed weights.")];
+    : [
+        h(
+          "ul.chips",
+          members.map(([member]) => h("li", member)),
+        ),
+        note("It has no fixed weights."),
+      ];
   return card(`Members of ${name}`, caption, content);
 }
 
@@ -62,12 +79,17 @@ function growthCard(models) {
     const points = recipe.learning_curve.map(([x, y]) => {
       return { x, y, tip: `${name}: ${figure(y)} after ${count(x)}` };
     });
-    return line(name, points, seriesColour(index));
+    return line(name, points, seriesColour(index), { clip: 0 });
   });
+  // The first rounds' losses would flatten the part that matters.
+  const last = Math.max(...lines.map(({ data }) => data.at(-1).y));
+  const first = Math.max(...lines.map(({ data }) => data[0].y));
+  const max = first > STEEPEST_FALL * last ? STEEPEST_FALL * last : undefined;
+  const lossAxis = axis("Validation loss", { max, ticks: { includeBounds: false } });
   return card(
     "The score as trees are added",
     "Where a line levels off, more trees no longer help.",
-    plot("Learning curves", lines, axis("Trees or rounds"), axis("Validation loss"), {
+    plot("Learning curves", lines, axis("Trees or rounds"), lossAxis, {
       legend: true,
     }),
   );
@@ -85,6 +107,6 @@ function agreementCard({ models, error_overlap }) {
     "The correlation of their errors. Members that go wrong on different rows gain the most " +
     "from being combined.";
   const agreement = card("How the models agree", caption, heat);
-  agreement.classList.toggle("wide", models.length > 7);
+  agreement.classList.toggle("wide", models.length > 8);
   return agreement;
 }

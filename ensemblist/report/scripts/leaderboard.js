@@ -21,7 +21,11 @@ export function leaderboardView(overview) {
     (baseline ? `${figure(baseline.validation[metric])}.` : "");
   return section(
     "Leaderboard",
-    card("Every model on the same rows", caption, sortableTable(overview.models, columns(overview))),
+    card(
+      "Every model on the same rows",
+      caption,
+      sortableTable(overview.models, columns(overview)),
+    ),
     card(
       "Quality against latency",
       "The dashed line is the frontier: no model is both better and faster than those on it.",
@@ -86,7 +90,15 @@ function intervalCell(models, metric) {
 function sortableTable(models, columns) {
   const body = h("tbody");
   const show = (ordered) => {
-    fill(body, ordered.map((model) => h("tr", columns.map(({ cell }) => h("td", cell(model))))));
+    fill(
+      body,
+      ordered.map((model) =>
+        h(
+          "tr",
+          columns.map(({ cell }) => h("td", cell(model))),
+        ),
+      ),
+    );
   };
   const headings = columns.map(({ title, rank }) => {
     const heading = h("th", { scope: "col" }, h("button", { onclick: sort }, title));
@@ -154,7 +166,12 @@ function pointNames(points) {
     const taken = [...spots];
     for (const { name, centre, y } of spots) {
       const { width } = ctx.measureText(name);
-      const places = [[-width / 2, -13], [9, 0], [-width - 9, 0], [-width / 2, 14]];
+      const places = [
+        [-width / 2, -13],
+        [9, 0],
+        [-width - 9, 0],
+        [-width / 2, 14],
+      ];
       const free = places
         .map(([dx, dy]) => ({ left: centre + dx, right: centre + dx + width, y: y + dy }))
         .filter((box) => box.left > chartArea.left && box.right < chartArea.right)

@@ -19,7 +19,10 @@ function outcomes({ thresholds, true_positives, false_positives, n_positive, n_n
     const [hits, alarms] = [true_positives[i], false_positives[i]];
     return {
       threshold,
-      cells: [[hits, n_positive - hits], [alarms, n_negative - alarms]],
+      cells: [
+        [hits, n_positive - hits],
+        [alarms, n_negative - alarms],
+      ],
       recall: hits / n_positive,
       alarmRate: alarms / n_negative,
       precision: hits + alarms ? hits / (hits + alarms) : null,
@@ -51,7 +54,10 @@ function binaryCards({ curve, calibration }, { classes, positive_idx = 1 }, ownT
   const names = [classes[positive_idx], classes[1 - positive_idx]].map(String);
   const steps = outcomes(curve);
   const [roc, precision] = curvePlots([[names[0], steps]]);
-  const markers = [[roc, rocPoint], [precision, precisionPoint]].map(([{ chart }, point]) => {
+  const markers = [
+    [roc, rocPoint],
+    [precision, precisionPoint],
+  ].map(([{ chart }, point]) => {
     const marker = dots("", [], colour("series-1"), { order: -1, pointRadius: 6 });
     chart.data.datasets.push(marker);
     return (at) => {
@@ -69,7 +75,10 @@ function binaryCards({ curve, calibration }, { classes, positive_idx = 1 }, ownT
     const whose = slider.valueAsNumber === own ? ", the model's own threshold" : "";
     fill(reading, `Answer ${names[0]} above `, h("b", short(at.threshold)), whose);
     const shares = { Precision: at.precision, Recall: at.recall, F1: at.f1, Accuracy: at.accuracy };
-    fill(figures, Object.entries(shares).map(([name, share]) => tile(name, percent(share))));
+    fill(
+      figures,
+      Object.entries(shares).map(([name, share]) => tile(name, percent(share))),
+    );
     fill(matrix, confusionTable(names, at.cells));
     markers.forEach((move) => move(at));
   }
@@ -84,7 +93,11 @@ function binaryCards({ curve, calibration }, { classes, positive_idx = 1 }, ownT
     ),
     card("Confusion matrix", "The validation rows at that threshold.", matrix),
     card("ROC", `For the class ${names[0]}. The dot is that threshold.`, roc),
-    card("Precision and recall", `For the class ${names[0]}. The dot is that threshold.`, precision),
+    card(
+      "Precision and recall",
+      `For the class ${names[0]}. The dot is that threshold.`,
+      precision,
+    ),
     calibrationCard(calibration, `Probability of ${names[0]}`),
   ];
 }
@@ -115,7 +128,8 @@ function multiclassCards({ confusion, per_class, calibration, class_curves }, { 
     matrix,
     card("By class", which, table(["Class", "Rows", "Precision", "Recall", "F1"], byClass)),
     roc && card("ROC", "Each of the commonest classes against the rest.", roc),
-    roc && card("Precision and recall", "Each of the commonest classes against the rest.", precision),
+    roc &&
+      card("Precision and recall", "Each of the commonest classes against the rest.", precision),
     calibrationCard(calibration, "Probability of the likeliest class"),
   ];
 }
@@ -141,7 +155,10 @@ function calibrationCard({ predicted, observed, counts }, title) {
     y: observed[i],
     tip: `${plural(counts[i], "row")}: said ${percent(x)}, was ${percent(observed[i])}`,
   }));
-  const sets = [line("", points, seriesColour(0), { pointRadius: radii(counts, 6) }), diagonal(0, 1)];
+  const sets = [
+    line("", points, seriesColour(0), { pointRadius: radii(counts, 6) }),
+    diagonal(0, 1),
+  ];
   return card(
     "Calibration",
     "On the dashed line, a probability means what it says. Larger dots hold more rows.",
@@ -155,7 +172,10 @@ function regressionCards({ edges, cells, residual_edges, residual_counts }, { na
     const [x, y] = [middle(edges, actual), middle(edges, predicted)];
     return { x, y, tip: `${plural(n, "row")} near ${figure(x)}, predicted near ${figure(y)}` };
   });
-  const pointRadius = radii(cells.map(([, , n]) => n), 6);
+  const pointRadius = radii(
+    cells.map(([, , n]) => n),
+    6,
+  );
   const cloud = dots("", points, colour("series-0", "99"), { pointRadius, borderWidth: 0 });
   const range = { min: edges[0], max: edges.at(-1), ticks: { includeBounds: false } };
   const heights = residual_counts.map((y, i) => ({

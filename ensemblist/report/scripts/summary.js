@@ -3,6 +3,8 @@
 import { card, grid, h, note, tile } from "./dom.js";
 import { figure, microseconds, moment, plural, span } from "./format.js";
 
+const MOST_OPEN_NOTES = 4;
+
 export function summaryView(overview) {
   const { metric, data, target, notes } = overview;
   const champion = overview.models.find((model) => model.name === overview.champion);
@@ -17,19 +19,35 @@ export function summaryView(overview) {
     plural(data.n_rows, "row"),
     plural(overview.fields.length, "column"),
   ];
-  const list = (sentences) => h("ul", sentences.map((text) => h("li", text)));
+  const list = (sentences) =>
+    h(
+      "ul",
+      sentences.map((text) => h("li", text)),
+    );
   return h(
     "div.summary",
     h("h1", overview.predictor),
     note(facts.join(" · ")),
     grid(
-      card("The result", null, h("p.findings", overview.findings.join(" "))),
+      card(
+        "The result",
+        null,
+        h(
+          "div.findings",
+          overview.findings.map((text) => h("p", text)),
+        ),
+      ),
       card(
         "What to watch for",
         null,
         list(overview.cautions),
         notes.length > 0 &&
-          h("details", h("summary", `${plural(notes.length, "note")} from the run`), list(notes)),
+          h(
+            "details.note",
+            { open: notes.length <= MOST_OPEN_NOTES },
+            h("summary", `${plural(notes.length, "note")} from the run`),
+            list(notes),
+          ),
       ),
     ),
     h(

@@ -9,7 +9,7 @@ const POLL_SECONDS = 2;
 const WINDOW_SECONDS = 120;
 
 export function trafficCards(predictor) {
-  const area = { fill: "origin", backgroundColor: colour("series-0", "22"), clip: 0 };
+  const area = { fill: "origin", backgroundColor: colour("series-0", "22"), pointRadius: 1.5 };
   const rates = line("", [], seriesColour(0), area);
   const frame = plot(
     "Requests a second",
@@ -23,7 +23,7 @@ export function trafficCards(predictor) {
     fillLater(figures, async () => {
       const traffic = await getJson(`dashboard/${predictor}/traffic`);
       const now = performance.now() / 1000;
-      samples = samples.filter(({ time }) => now - time < WINDOW_SECONDS + 2 * POLL_SECONDS);
+      samples = samples.filter(({ time }) => now - time < WINDOW_SECONDS);
       samples.push({ time: now, requests: traffic.requests });
       rates.data = samples.slice(1).map(({ time, requests }, i) => {
         const y = Math.max(requests - samples[i].requests, 0) / (time - samples[i].time);
@@ -50,7 +50,7 @@ function latencyFigures({ requests, failed, models }) {
   return [
     h("div.tiles.small", tile("Requests", count(requests)), tile("Failed", count(failed))),
     rows.length
-      ? table(["Model", "Requests", "Median", "95%", "99%"], rows)
+      ? table(["Model", "Calls", "Median", "95%", "99%"], rows)
       : note("No model has answered yet."),
   ];
 }

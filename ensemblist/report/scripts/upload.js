@@ -1,19 +1,15 @@
 // A CSV file in, a CSV file of predictions out.
 
-import { request } from "./api.js";
-import { card, fillLater, h, labelled, note, table } from "./dom.js";
+import { post } from "./api.js";
+import { card, fillLater, h, labelled, note, table, warning } from "./dom.js";
 import { figure, plural } from "./format.js";
 
-const PREVIEW_ROWS = 5;
-const CSV_LINE = /(?:"[^"]*"|[^"\n])+/g;
-const CSV_CELL = /(?:^|,)("(?:[^"]|"")*"|[^,]*)/g;
-
-export function uploadCard({ predictor }, predictPath) {
+export function uploadCard(overview) {
   const result = h("div.upload", { ariaLive: "polite" });
-  const input = h("input", { type: "file", accept: ".csv,.tsv,text/csv" });
+  const input = h("input", { type: "file", accept: ".csv,text/csv" });
   input.onchange = () => {
     const [file] = input.files;
-    if (file) fillLater(result, () => predictions(file, predictPath, predictor));
+    if (file) fillLater(result, () => predictions(overview, file));
     // Otherwise choosing the same file again, once it is mended, would do nothing.
     input.value = "";
   };
@@ -21,22 +17,20 @@ export function uploadCard({ predictor }, predictPath) {
   return card("A whole file", caption, labelled("CSV file", input), result);
 }
 
-async function predictions(file, path, predictor) {
-  const headers = { "content-type": "text/csv", accept: "text/csv" };
-  const csv = await (await request(path, { body: file, headers })).blob();
-  const lines = (await csv.text()).match(CSV_LINE);
-  const [header, ...rows] = lines.slice(0, PREVIEW_ROWS + 1).map(cellsOf);
-  const download = { href: URL.createObjectURL(csv), download: `${predictor}-predictions.csv` };
+async function predictions({ predictor, version, target }, file) {
+  const path = `dashboard/${predictor}/versions/${version}/predictions`;
+  const { n_rows, columns, first_rows, warnings, csv } = await post(path, file, "text/csv");
+  const answerText = target.task === "regression" ? figure : String;
+  const rows = first_rows.map(([answer, ...chances]) => [
+    answerText(answer),
+    ...chances.map(figure),
+  ]);
+  const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
+  const download = `${predictor}-predictions.csv`;
   return [
+    warnings.map(warning),
     note(`The first answers for ${file.name}:`),
-    table(header, rows.map((cells) => cells.map(shortened))),
-    h("a.primary", download, `Download ${plural(lines.length - 1, "prediction")}`),
+    table(columns, rows),
+    h("a.primary", { href, download }, `Download ${plural(n_rows, "prediction")}`),
   ];
 }
-
-function cellsOf(line) {
-  const unquoted = (cell) => cell.replace(/^"|"$/g, "").replaceAll('""', '"');
-  return [...line.matchAll(CSV_CELL)].map(([, cell]) => unquoted(cell));
-}
-
-const shortened = (cell) => (/^-?\d+\.\d{5}/.test(cell) ? figure(Number(cell)) : cell);

@@ -1,22 +1,30 @@
 """The dashboard at `/`, and the data that it alone asks for."""
 
 from datetime import datetime
+from io import BytesIO
 
 import msgspec
+import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
+from ensemblist.batches import answer_columns
 from ensemblist.errors import EnsemblistError
 from ensemblist.registry.store import Registry
 from ensemblist.report.overview import describe
 from ensemblist.report.page import dashboard_page
-from ensemblist_service.messages import json_response
-from ensemblist_service.service import ServiceParameter
+from ensemblist.tables.writing import write_csv
+from ensemblist_service.messages import Reply, json_response
+from ensemblist_service.predicting.path import predict
+from ensemblist_service.predicting.prediction import Prediction
+from ensemblist_service.predicting.rows import read_rows
+from ensemblist_service.service import CallParameter, ServiceParameter
 from ensemblist_service.telemetry.recorder import ANSWERS, REQUESTS
 
 router = APIRouter(include_in_schema=False)
 
 _MOST_VERSIONS = 30
+_PREVIEW_ROWS = 5
 
 
 class VersionLine(msgspec.Struct, kw_only=True):
@@ -80,6 +88,27 @@ async def overview(service: ServiceParameter, name: str, number: int) -> Respons
 async def importance(service: ServiceParameter, name: str, number: int, model: str) -> Response:
     chosen = (await service.shelf.version(name, number)).model(model)
     return json_response(await service.pool.run(lambda: chosen.explainer.importance))
+
+
+@router.post("/dashboard/{name}/versions/{number}/predictions")
+async def predictions(
+    service: ServiceParameter, call: CallParameter, name: str, number: int
+) -> Response:
+    return (await predict(service, call, name, read_rows, _write_file, number)).response()
+
+
+def _write_file(prediction: Prediction) -> Reply:
+    """The file that the `predict` command would write, with its first rows to show."""
+    frame, file = pl.DataFrame(answer_columns(prediction.model, prediction.answer)), BytesIO()
+    write_csv([frame], file)
+    reply = {
+        "n_rows": len(frame),
+        "columns": frame.columns,
+        "first_rows": frame.head(_PREVIEW_ROWS).rows(),
+        "warnings": prediction.warnings,
+        "csv": file.getvalue().decode(),
+    }
+    return Reply(msgspec.json.encode(reply))
 
 
 def _version_lines(registry: Registry, name: str) -> list[VersionLine]:
