@@ -1,7 +1,7 @@
 """Fitting a schema to rows that were saved under other conventions than its training table."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import inf
 
 from msgspec.structs import replace
 
@@ -10,11 +10,13 @@ from ensemblist.schema.columnar import Cells
 from ensemblist.schema.columns import Column, DateOrder
 from ensemblist.schema.values.cells import as_text
 from ensemblist.schema.values.dates import orders_shown
-from ensemblist.schema.values.numbers import decimal_votes, parse_number
+from ensemblist.schema.values.numbers import any_number, decimal_votes
 from ensemblist.tables.options import DecimalMark, ReadOptions
+from ensemblist.tables.table import Table
 
 _MOST_CELLS_CONSULTED = 2000
 _FEWEST_CELLS_TO_JUDGE = 5
+_USUAL_MARKS: dict[str | None, DecimalMark] = {",": ".", ";": ","}
 
 
 def stated_gaps(options: ReadOptions, name: str) -> list[str]:
@@ -33,28 +35,26 @@ def stated_order(options: ReadOptions) -> DateOrder | None:
     return "day_first" if options.day_first else "month_first"
 
 
+def usual_mark(table: Table | None) -> DecimalMark | None:
+    """Spreadsheets separate with semicolons where the comma is the decimal mark."""
+    return _USUAL_MARKS.get(table.separator) if table else None
+
+
 def suit_columns(
-    columns: Sequence[Column], cells: Sequence[Cells], options: ReadOptions
+    columns: Sequence[Column], cells: Sequence[Cells], table: Table | None
 ) -> list[Column]:
-    """The columns as these cells need them read.
+    """The columns as these cells, of this table if any, need them read.
 
     An option comes first. Then, cells that can only be read another way than in training change
     the convention of all columns alike, since one program wrote them all. Cells that fit either
     way never do.
     """
-    marks: Counter[DecimalMark | None] = Counter()
-    other_marks, orders, other_orders = set(), set(), set()
-    for column, column_cells in zip(columns, cells, strict=True):
-        if column.type == "number":
-            votes = decimal_votes(_texts(column_cells))
-            marks += votes
-            other_marks |= {mark for mark in votes if mark not in (None, column.decimal)}
-        elif _has_order(column) and len(shown := orders_shown(_texts(column_cells))) == 1:
-            orders.add(shown[0])
-            other_orders |= {shown[0]} - {column.date_order}
-    is_one_mark = not (marks["."] and marks[","])
-    decimal = options.decimal or (other_marks.pop() if other_marks and is_one_mark else None)
-    order = stated_order(options) or (orders.pop() if other_orders and len(orders) == 1 else None)
+    options = table.options if table else ReadOptions()
+    pairs = list(zip(columns, cells, strict=True))
+    numbers = [(column, _texts(own)) for column, own in pairs if column.type == "number"]
+    dates = [(column, _texts(own)) for column, own in pairs if _has_order(column)]
+    decimal = options.decimal or _other_mark(numbers, usual_mark(table))
+    order = stated_order(options) or _other_order(dates)
     return [
         replace(
             column,
@@ -68,14 +68,10 @@ def suit_columns(
 
 def check_percentages(column: Column, cells: Cells) -> None:
     """Refuse a file with 0.45 where training had 45%, which is how a workbook stores it."""
-    if len(cells) < _FEWEST_CELLS_TO_JUDGE or not (
-        isinstance(column.example, float | int) and column.example > 2
-    ):
+    if _typical(column) <= 2:
         return
     texts = [as_text(cell) for cell in _spread(cells) if cell is not None]
-    numbers = list(
-        filter(None, (parse_number(text, ".") or parse_number(text, ",") for text in texts))
-    )
+    numbers = list(filter(None, map(any_number, texts)))
     are_fractions = all(abs(number.value) <= 1 and not number.unit for number in numbers)
     if are_fractions and len(set(numbers)) >= _FEWEST_CELLS_TO_JUDGE:
         raise InputError(
@@ -92,6 +88,47 @@ def describe_changes(before: Iterable[Column], after: Iterable[Column]) -> list[
         if old.date_order and new.date_order and old.date_order != new.date_order:
             changes["order"] = f"Dates were read {new.date_order.replace('_', ' ')}"
     return [f"{change}, unlike in training." for change in changes.values()]
+
+
+def _other_mark(
+    numbers: list[tuple[Column, set[str]]], usual: DecimalMark | None
+) -> DecimalMark | None:
+    shown = {
+        (mark, column.decimal) for column, texts in numbers for mark in decimal_votes(texts) if mark
+    }
+    marks = {mark for mark, _ in shown}
+    if usual and not marks:
+        for column, texts in numbers:
+            _check_thousands(column, texts, usual)
+    is_other = len(marks) == 1 and any(mark != stored for mark, stored in shown)
+    return marks.pop() if is_other else None
+
+
+def _check_thousands(column: Column, texts: set[str], usual: DecimalMark) -> None:
+    """Refuse to read 1,234 as thousands where both the separator and training's scale deny it."""
+    if column.decimal == usual or _typical(column) >= 100:
+        return
+    if doubtful := [text for text in texts if usual in text and decimal_votes([text])]:
+        raise InputError(
+            f"Column {column.name!r} has numbers such as {min(doubtful)!r}, whose mark may be for "
+            "decimals or for thousands. Name the decimal mark with --decimal '.' or --decimal ','.",
+            "ambiguous_input",
+        )
+
+
+def _other_order(dates: list[tuple[Column, set[str]]]) -> DateOrder | None:
+    shown = {
+        (orders[0], column.date_order)
+        for column, texts in dates
+        if len(orders := orders_shown(texts)) == 1
+    }
+    settled = {order for order, _ in shown}
+    is_other = len(settled) == 1 and any(order != stored for order, stored in shown)
+    return settled.pop() if is_other else None
+
+
+def _typical(column: Column) -> float:
+    return abs(column.example) if isinstance(column.example, int | float) else inf
 
 
 def _has_order(column: Column) -> bool:

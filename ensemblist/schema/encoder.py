@@ -11,22 +11,25 @@ from numpy.typing import NDArray
 
 from ensemblist.arrays import Floats, Matrix
 from ensemblist.errors import InputError
+from ensemblist.graph.jit import kernel
 from ensemblist.schema.columnar import Cells, read_column, read_words, side_by_side
 from ensemblist.schema.columns import UNSEEN, Schema
-from ensemblist.schema.conventions import check_percentages, describe_changes, suit_columns
-from ensemblist.schema.picking import CellError, Picker, Row, check_lengths, frame_of
+from ensemblist.schema.conventions import (
+    check_percentages,
+    describe_changes,
+    suit_columns,
+    usual_mark,
+)
+from ensemblist.schema.picking import Picker, Row, check_lengths, frame_of
 from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
+from ensemblist.schema.refusals import bad_cell, refusal, warn_of_unseen
 from ensemblist.schema.targets import read_target, target_cells
-from ensemblist.schema.values.cells import plain
 from ensemblist.schema.values.numbers import LARGEST
-from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table
 
 _FEW_ROWS = 24
 """Up to here, going row by row beats setting up an array for each column."""
-_MOST_WARNINGS = 10
 _NUMBER_TYPES = frozenset({float, int})
-_NO_OPTIONS = ReadOptions()
 
 
 class Encoded(NamedTuple):
@@ -46,8 +49,10 @@ class Encoder:
         numbered = list(enumerate(self._readers))
         self._numbers = [(idx, reader) for idx, reader in numbered if _keeps_numbers(reader)]
         self._others = [(idx, reader) for idx, reader in numbered if not _keeps_numbers(reader)]
+        self._plain_shape = None if self._others else (len(numbered),)
         self._texts = [(idx, reader) for idx, reader in numbered if isinstance(reader, TextReader)]
         self._percentages = [idx for idx, reader in numbered if reader.column.unit == "%"]
+        self._marks = {column.decimal for column in schema.columns if column.type == "number"}
         self._dates = [idx for idx, reader in numbered if reader.column.date_order]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,6 +74,12 @@ class Encoder:
             return self._encode_rows(self._picker.rows_of_frame(frame))
         return self._encode_columns(self._picker.columns_of_frame(frame), len(frame))
 
+    def matrix_of(self, rows: Any) -> Matrix:
+        """`encode` without the warnings, for callers that only read: it may be `rows` itself."""
+        if type(rows) is np.ndarray and (matrix := self._as_it_is(rows)) is not None:
+            return matrix
+        return self.encode(rows).matrix
+
     def encode_lists(self, columns: Sequence[str], data: Sequence[Row]) -> Encoded:
         """Encode rows that are lists of cells, in the order of `columns`."""
         return self._encode_rows(self._picker.from_lists(columns, data))
@@ -79,10 +90,10 @@ class Encoder:
         if (cells := target_cells(target, rows)) is None:
             return None
         table = rows if isinstance(rows, Table) else None
-        values, expected = read_target(target, cells, table.options if table else _NO_OPTIONS)
+        values, expected = read_target(target, cells, table)
         if (is_bad := values == BAD).any():
             row_idx = int(is_bad.argmax())
-            raise _refusal(table, row_idx, target.name, expected, cells[row_idx])
+            raise refusal(table, row_idx, target.name, expected, cells[row_idx])
         return values
 
     def example_row(self) -> dict[str, Any]:
@@ -91,10 +102,10 @@ class Encoder:
 
     def suited_to(self, table: Table) -> "Encoder":
         """An encoder fixed to this table's conventions, for it and the batches that follow it."""
-        return self._suited(self._picker.columns_of_frame(table.frame), table.options)
+        return self._suited(self._picker.columns_of_frame(table.frame), table)
 
-    def _suited(self, columns: Sequence[Cells], options: ReadOptions) -> "Encoder":
-        suited = suit_columns(self.schema.columns, columns, options)
+    def _suited(self, columns: Sequence[Cells], table: Table | None) -> "Encoder":
+        suited = suit_columns(self.schema.columns, columns, table)
         return Encoder(replace(self.schema, columns=suited), adapts=False)
 
     def _encode_table(self, table: Table) -> Encoded:
@@ -114,22 +125,27 @@ class Encoder:
         options = table.options
         if options.decimal or options.missing or options.day_first is not None:
             return True
+        if self._marks - {usual_mark(table)} and usual_mark(table):
+            return True
         # Dates in another order may all be valid in this one, so no bad cell would give them away.
         cells = self._picker.columns_of_frame(table.frame) if self._dates else []
         dates = [self.schema.columns[idx] for idx in self._dates]
-        return dates != suit_columns(dates, [cells[idx] for idx in self._dates], options)
+        return dates != suit_columns(dates, [cells[idx] for idx in self._dates], table)
+
+    def _as_it_is(self, array: NDArray[Any]) -> Matrix | None:
+        if array.shape[1:] != self._plain_shape or array.dtype.kind not in "fiu":
+            return None
+        matrix = np.ascontiguousarray(array, np.float64)
+        return matrix if _is_in_range(matrix) else None
 
     def _encode_array(self, array: NDArray[Any]) -> Encoded:
         if array.ndim != 2 or array.shape[1] != len(self._readers):
             raise InputError(
                 f"An array needs the shape (rows, {len(self._readers)}), with the columns "
-                f"{_brief(self._picker.names)}, but this one has the shape {array.shape}."
+                f"{reprlib.repr(self._picker.names)}, but this one has the shape {array.shape}."
             )
-        if not self._others and array.dtype.kind in "fiu" and type(array) is np.ndarray:
-            matrix = array.astype(np.float64, order="C")
-            # One quick pass, which any gap, infinity or huge value fails.
-            if np.vdot(matrix, matrix) <= LARGEST * LARGEST:
-                return Encoded(matrix, [])
+        if type(array) is np.ndarray and (matrix := self._as_it_is(array)) is not None:
+            return Encoded(matrix.copy(), [])
         is_few = len(array) <= _FEW_ROWS and array.dtype.kind not in "mM"
         if is_few or type(array) is not np.ndarray:  # A masked array gives None for its gaps.
             return self._encode_rows(array.tolist())
@@ -161,7 +177,9 @@ class Encoder:
                 return None
             encoded.append(values)
         matrix = np.array(encoded, np.float64)
-        warnings = self._warn_of_unseen(matrix.T, list(zip(*rows))) if has_unseen else []  # noqa: B905
+        warnings = []
+        if has_unseen:
+            warnings = warn_of_unseen(self.schema.columns, matrix.T, list(zip(*rows, strict=True)))
         return Encoded(self._with_words(matrix, rows) if self._texts else matrix, warnings)
 
     def _with_words(self, matrix: Matrix, rows: Sequence[Row]) -> Matrix:
@@ -179,8 +197,8 @@ class Encoder:
             if (is_bad := values == BAD).any():
                 if self._adapts:
                     return self._encode_adapted(columns, n_rows, table)
-                raise _bad_cell(reader, cells, int(is_bad.argmax()), table)
-        warnings = self._warn_of_unseen(parts, columns)
+                raise bad_cell(reader, cells, int(is_bad.argmax()), table)
+        warnings = warn_of_unseen(self.schema.columns, parts, columns)
         for idx, reader in self._texts:
             parts[idx] = read_words(reader, columns[idx])
         return Encoded(side_by_side(parts, n_rows), warnings)
@@ -188,24 +206,10 @@ class Encoder:
     def _encode_adapted(
         self, columns: Sequence[Cells], n_rows: int, table: Table | None
     ) -> Encoded:
-        suited = self._suited(columns, table.options if table else _NO_OPTIONS)
+        suited = self._suited(columns, table)
         matrix, warnings = suited._encode_columns(columns, n_rows, table)
         changes = describe_changes(self.schema.columns, suited.schema.columns)
         return Encoded(matrix, changes + warnings)
-
-    def _warn_of_unseen(self, values: Any, columns: Sequence[Cells]) -> list[str]:
-        warnings = []
-        for idx, reader in self._others:
-            if reader.column.type == "category" and (is_unseen := values[idx] == UNSEEN).any():
-                example = _brief(plain(columns[idx][int(is_unseen.argmax())]))
-                warnings.append(
-                    f"Column {reader.column.name!r} has a category that training did not see, "
-                    f"such as {example}."
-                )
-        if len(warnings) > _MOST_WARNINGS:
-            n_more = len(warnings) - _MOST_WARNINGS + 1
-            warnings[-n_more:] = [f"{n_more} more columns have categories unseen in training."]
-        return warnings
 
 
 def _rebuilt(schema: Schema, adapts: bool) -> Encoder:
@@ -216,23 +220,10 @@ def _keeps_numbers(reader: Reader) -> bool:
     return isinstance(reader, NumberReader) and not reader.sentinels
 
 
-def _bad_cell(reader: Reader, cells: Cells, row_idx: int, table: Table | None) -> InputError:
-    column, cell = reader.column, plain(cells[row_idx])
-    expected, advice = reader.expected, reader.advice(cell)
-    expected += " or an empty cell" if table and table.separator else " or null"
-    if not advice and table and table.row_numbers is not None:
-        advice = "Correct it, or name it with --missing if it means that the value is unknown."
-    return _refusal(table, row_idx, column.name, expected, cell, advice)
-
-
-def _refusal(
-    table: Table | None, row_idx: int, name: str, expected: str, cell: Any, advice: str = ""
-) -> InputError:
-    row = table.row_number(row_idx) if table else row_idx
-    return CellError(row, name, f"expected {expected}, got {_brief(plain(cell))}. {advice}".strip())
-
-
-def _brief(value: Any) -> str:
-    if isinstance(value, int) and abs(value) > LARGEST:
-        return "a whole number of 39 digits or more"
-    return "null" if value is None else reprlib.repr(value)
+@kernel
+def _is_in_range(matrix: Matrix) -> bool:
+    """NaN passes. Counting has no early exit, and so runs on vector instructions."""
+    n_outside = 0
+    for value in matrix.ravel():
+        n_outside += abs(value) > LARGEST
+    return n_outside == 0

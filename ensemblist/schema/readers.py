@@ -22,7 +22,7 @@ from ensemblist.schema.values.cells import (
     plain,
 )
 from ensemblist.schema.values.dates import date_from_number, is_date, parse_date, seconds_of
-from ensemblist.schema.values.numbers import LARGEST, is_number, parse_number
+from ensemblist.schema.values.numbers import LARGEST, any_number, parse_number
 from ensemblist.schema.values.words import words_of
 
 BAD = inf
@@ -85,8 +85,7 @@ class NumberReader(Reader):
 
     def __init__(self, column: Column) -> None:
         super().__init__(column)
-        spelled = (parse_number(text, ".") or parse_number(text, ",") for text in column.missing)
-        self.sentinels = [number.value for number in spelled if number]
+        self.sentinels = [number.value for number in map(any_number, column.missing) if number]
 
     def screen(self, numbers: Floats) -> Floats:
         """`read` for a whole array, which is left unchanged."""
@@ -96,14 +95,15 @@ class NumberReader(Reader):
         return np.where(is_bad, BAD, numbers) if is_bad.any() else numbers
 
     def advice(self, cell: Any) -> str:
-        if isinstance(cell, str) and (number := parse_number(cell, self.column.decimal)):
-            if number.unit not in ("", self.column.unit):
-                return f"Training saw no {number.unit!r} here: write it on the training scale."
-        elif isinstance(cell, str):
-            mark = self.column.decimal
-            return f"The decimal mark here is {mark!r}; --decimal sets it." * is_number(cell)
-        is_size = type(cell) in (str, int, float)
-        return f"Numbers must be finite and within ±{LARGEST:.1e}." * is_size
+        mark = self.column.decimal
+        number = parse_number(cell, mark) if isinstance(cell, str) else None
+        if number and number.unit not in ("", self.column.unit):
+            return f"Training saw no {number.unit!r} here: write it on the training scale."
+        if number or type(cell) in (int, float):
+            return f"Numbers must be finite and within ±{LARGEST:.1e}."
+        if isinstance(cell, str) and any_number(cell):
+            return f"The decimal mark here is {mark!r}; --decimal sets it."
+        return ""
 
     def _value(self, cell: Any) -> float | None:
         if isinstance(cell, str):
@@ -195,11 +195,13 @@ class TextReader(Reader):
         self._slots = {hashed: slot for slot, hashed in enumerate(column.words)}
 
     def slots(self, cell: Any) -> list[int]:
-        hashes = map(hash_of, words_of(cell) if self.read(cell) == 0 else ())
+        hashes = map(
+            hash_of, () if self.own_gaps and self.read(cell) != 0 else words_of(plain(cell))
+        )
         return [self._slots[hashed] for hashed in hashes if hashed in self._slots]
 
     def _value(self, cell: Any) -> float | None:
-        return None if len(text := as_text(cell).strip()) < 9 and key_of(text) in self.gaps else 0.0
+        return None if key_of(cell) in self.gaps else 0.0
 
 
 _READERS: dict[ColumnType, type[Reader]] = {

@@ -1,5 +1,6 @@
 """Reading a polars series: polars takes the plain cells, and the rules see each other one once."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,16 @@ import polars as pl
 from ensemblist.arrays import Floats, Integers
 from ensemblist.schema.columnar import FEW_CELLS, read_column
 from ensemblist.schema.readers import DateReader, NumberReader, Reader
+from ensemblist.tables.frames import nameless
 
-_ISO_FORMATS = {10: "%Y-%m-%d", 16: "%Y-%m-%d?%H:%M", 19: "%Y-%m-%d?%H:%M:%S"}
+# polars is more lenient than the rules, so it only gets cells of exactly these shapes.
+_DAY, _TIME = r"^[1-9]\d{3}-\d\d-\d\d", r"[T ]\d\d:\d\d"
+_ISO_FORMATS = {
+    f"{_DAY}$": "%Y-%m-%d",
+    f"{_DAY}{_TIME}$": "%Y-%m-%d?%H:%M",
+    rf"{_DAY}{_TIME}:[0-5]\d(?:\.\d{{1,6}})?$": "%Y-%m-%d?%H:%M:%S%.f",
+    rf"{_DAY}{_TIME}:[0-5]\d(?:\.\d{{1,6}})?Z$": "%Y-%m-%d?%H:%M:%S%.fZ",
+}
 _FEW_DATES = 100
 
 
@@ -41,6 +50,7 @@ class Distinct:
 
 
 def read_series(reader: Reader, series: pl.Series) -> Floats:
+    series = nameless(series)
     if isinstance(reader, NumberReader) and series.dtype.is_numeric():
         return reader.screen(series.cast(pl.Float64).to_numpy())
     n_few = {"number": 0, "date": _FEW_DATES}.get(reader.column.type, FEW_CELLS)
@@ -75,10 +85,10 @@ def _plain_dates(series: pl.Series) -> pl.Series:
     if series.dtype in (pl.Date, pl.Datetime):
         return series
     first = series.drop_nulls().first() if series.dtype == pl.String else None
-    if isinstance(first, str) and first[4:5] == "-" and len(first) in _ISO_FORMATS:
-        form = _ISO_FORMATS[len(first)].replace("?", "T" if "T" in first else " ")
-        # polars would take 24-01-31 for the year 24.
-        is_whole = series.str.len_bytes() == len(first)
-        texts = series if is_whole.all() else series.set(~is_whole.fill_null(True), None)
-        return texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    for shape, form in _ISO_FORMATS.items():
+        if isinstance(first, str) and re.match(shape, first):
+            fits = series.str.contains(shape)
+            texts = series if fits.all() else series.set(~fits.fill_null(True), None)
+            form = form.replace("?", first[10:11])
+            return texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
     return pl.repeat(None, len(series), dtype=pl.Datetime, eager=True)

@@ -15,7 +15,7 @@ from ensemblist.schema.levels import category_column
 from ensemblist.schema.picking import Picker, frame_of
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.values.cells import TRUTHS, key_of
-from ensemblist.tables.options import ReadOptions
+from ensemblist.tables.table import Table
 
 _MOST_CLASSES_LISTED = 10
 
@@ -34,15 +34,15 @@ def target_cells(target: Target, rows: Any) -> "Cells | None":
         return None
 
 
-def read_target(target: Target, cells: Cells, options: ReadOptions) -> tuple[Floats, str]:
+def read_target(target: Target, cells: Cells, table: Table | None) -> tuple[Floats, str]:
     """Each cell's value or class index, or `BAD`; and what a good cell would be."""
     written = target.written_as or Column(name=target.name, type="number")
     if target.task == "regression":
-        (column,) = suit_columns([written], [cells], options)
+        (column,) = suit_columns([written], [cells], table)
         return read_column(reader_of(column), cells), "a number"
 
     labels = replace(category_column(target.name, target.classes), missing=written.missing)
-    (column,) = suit_columns([labels], [cells], options)
+    (column,) = suit_columns([labels], [cells], table)
     codes = read_column(reader_of(column), cells)
     if (is_unseen := codes == UNSEEN).any():
         codes = np.where(is_unseen, _by_meaning(target, written, cells), codes)

@@ -8,40 +8,51 @@ import polars as pl
 
 from ensemblist.arrays import Flags, Integers
 from ensemblist.schema.values.numbers import is_number
+from ensemblist.tables.frames import nameless
 from ensemblist.tables.layout import Layout
 from ensemblist.tables.names import placeholder_name
+from ensemblist.tables.table import name_rows
 
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\b:?.{0,20}", re.I)
 _MOST_FOOTER_ROWS = 10
 
 
-def data_rows(frame: pl.DataFrame, layout: Layout, is_last: bool) -> tuple[Integers, list[str]]:
+def data_rows(
+    frame: pl.DataFrame, layout: Layout, first_row: int, is_last: bool
+) -> tuple[Integers, list[str]]:
     """The positions of the rows to keep, and notes on the others. `is_last` ends the file."""
     is_blank, is_header = _blank_and_header_rows(frame, layout)
     is_kept = ~(is_blank | is_header)
-    notes = [f"Skipped {is_blank.sum():,} empty row(s)."] if is_blank.any() else []
-    if is_header.any():
-        notes.append(f"Skipped {is_header.sum():,} repeated header row(s), with any titles.")
+    notes = [
+        f"Skipped {name_rows(np.flatnonzero(is_skipped) + first_row)}: {what}."
+        for is_skipped, what in ((is_blank, "empty"), (is_header, "the header again"))
+        if is_skipped.any()
+    ]
+    if frame.width > 1:  # A lone cell above a repeated header is that section's title.
         for idx in np.flatnonzero(is_header).tolist():
             idx -= 1 + int(idx > 0 and is_blank[idx - 1])
-            if idx >= 0 and frame.width > 1 and len(_filled(frame, idx)) == 1:
+            if idx >= 0 and len(_filled(frame, idx)) == 1:
                 is_kept[idx] = False
     kept = np.flatnonzero(is_kept)
     if is_last and (n_footer := _count_footer_rows(frame, kept)):
-        notes.append(f"Skipped {n_footer} row(s) of totals or notes below the table.")
+        notes.append(f"Skipped {name_rows(kept[-n_footer:] + first_row)}: totals or notes.")
         kept = kept[:-n_footer]
     return kept, notes
 
 
 def without_empty_margins(frame: pl.DataFrame) -> pl.DataFrame:
     """Drop the columns that have neither a name nor a value."""
-    return frame.drop(
-        column.name
-        for idx, column in enumerate(frame.get_columns())
-        if column.name in ("", placeholder_name(idx))
-        and len(column)
-        and (_stripped(column) == "").all()
+    return pl.DataFrame(
+        {
+            column.name: column
+            for idx, column in enumerate(frame)
+            if column.name not in ("", placeholder_name(idx)) or not _is_empty(column)
+        }
     )
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return not column.dtype.is_nested() and len(column) > 0 and (_stripped(column) == "").all()
 
 
 def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, Flags]:
@@ -58,7 +69,7 @@ def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, 
 
 
 def _stripped(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).str.strip_chars().fill_null("")
+    return nameless(column).cast(pl.String).str.strip_chars().fill_null("")
 
 
 def _count_footer_rows(frame: pl.DataFrame, kept: Integers) -> int:

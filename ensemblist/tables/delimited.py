@@ -7,19 +7,22 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import chain, islice
 
+import numpy as np
 import polars as pl
 
+from ensemblist.arrays import Integers
 from ensemblist.errors import InputError, LimitError
 from ensemblist.tables.body import data_rows
-from ensemblist.tables.layout import N_HEAD_ROWS, Row, find_layout
+from ensemblist.tables.layout import N_HEAD_ROWS, find_layout
 from ensemblist.tables.limits import LONGEST_ROW_BYTES, check_width
 from ensemblist.tables.names import tidy_names
 from ensemblist.tables.options import ReadOptions
-from ensemblist.tables.table import Table
+from ensemblist.tables.table import Table, name_rows
 
 _SPACES = " "
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _HINT_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_SHORT_NOTE = "Too few fields in {}: the last cells count as missing."
 _END_MARK = "\ufffe"
 _HEAD_BYTES = 1 << 18
 
@@ -44,8 +47,11 @@ def read_delimited(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Ta
     first_row, n_lines_above, notes = layout.n_rows_above + 1, above.line_num, layout.notes
     for current, is_last in _with_last_marked(chain([block], blocks)):
         frame = _parse(current, separator, layout.names, first_row, n_lines_above)
-        kept, body_notes = data_rows(frame, layout, is_last)
+        kept, body_notes = data_rows(frame, layout, first_row, is_last)
         rows = frame if len(kept) == frame.height else frame[kept]
+        if rows.to_series(-1).has_nulls():
+            short = _short_rows(current, separator, n_lines_above, kept, frame.width) + first_row
+            body_notes += [_SHORT_NOTE.format(name_rows(short))] if len(short) else []
         yield Table(rows, notes + body_notes, options, separator, kept + first_row)
         first_row, n_lines_above, notes = first_row + frame.height, 0, []
 
@@ -169,12 +175,29 @@ def _parse(
             )
         except pl.exceptions.PolarsError:
             pass  # polars takes only strict CSV, and cannot say which row is at fault.
-    text = "".join(block.decode().split("\n", n_lines_above)[n_lines_above:])
+    text = _text_below(block, n_lines_above)
     rows = list(_loose_rows(text, separator, len(names), first_row))
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
-def _loose_rows(text: str, separator: str, width: int, first_row: int) -> Iterator[Row]:
+def _short_rows(
+    block: bytes, separator: str, n_lines_above: int, kept: Integers, width: int
+) -> Integers:
+    """Which of the kept rows have too few fields. polars pads them without a word."""
+    n_expected = (len(kept) + bool(n_lines_above)) * (width - 1)
+    if len(block) > _HEAD_BYTES and block.count(separator.encode()) >= n_expected:
+        return kept[:0]
+    rows = _split(_text_below(block, n_lines_above), separator)
+    return np.intersect1d(kept, np.flatnonzero([len(row) < width for row in rows]))
+
+
+def _text_below(block: bytes, n_lines: int) -> str:
+    return "".join(block.decode().split("\n", n_lines)[n_lines:])
+
+
+def _loose_rows(
+    text: str, separator: str, width: int, first_row: int
+) -> Iterator[list[str | None]]:
     # A quote that is never closed swallows this last row, which gives it away.
     lines = text.removesuffix("\n") + "\n" * bool(text) + _END_MARK
     for row_number, row in enumerate(_split(lines, separator), first_row):
@@ -185,5 +208,5 @@ def _loose_rows(text: str, separator: str, width: int, first_row: int) -> Iterat
                 f"Row {row_number} has {len(row)} fields, but the header has {width}. Put quotes "
                 f"around cells that hold {separator!r}, or pass --separator or --skip-rows."
             )
-        yield row[:width] + [""] * (width - len(row))
+        yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
     raise InputError(f"Row {row_number} opens a quote that is never closed. Close it or remove it.")

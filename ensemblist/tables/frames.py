@@ -55,14 +55,37 @@ def named_frame(names: Sequence[Any], columns: Sequence[pl.Series]) -> pl.DataFr
     return pl.DataFrame(dict(zip(tidy_names(names), columns, strict=True)))
 
 
+def nameless(series: pl.Series) -> pl.Series:
+    """Most methods of a series take a name such as `*` or `^a$` for a pattern, and fail."""
+    return series.alias("")
+
+
+def declared_categories(source: Any) -> frozenset[str]:
+    """The columns of a pandas frame that have its dtype for categories."""
+    if not hasattr(source, "iterrows"):
+        return frozenset()
+    columns = zip(tidy_names(source.columns), source.dtypes, strict=True)
+    return frozenset(name for name, dtype in columns if dtype.name == "category")
+
+
 def series_from_cells(cells: Sequence[Any]) -> pl.Series:
     """Cells of one type keep it. A mixture becomes text, for the value rules to sort out."""
     cells = list(map(plain, cells))
-    with suppress(OverflowError, TypeError):
-        if dtype := _DTYPES.get(frozenset(map(type, cells)) - {type(None)}):
-            return pl.Series(cells, dtype=dtype)
+    types = frozenset(map(type, cells)) - {type(None)}
+    with suppress(OverflowError, TypeError, ValueError, pl.exceptions.PolarsError):
+        if types in _DTYPES:
+            return pl.Series(cells, dtype=_DTYPES[types])
+        if types and types <= {list, tuple, np.ndarray, dict}:
+            return pl.Series(cells)
+    return series_of_texts(cells)
+
+
+def series_of_texts(cells: Sequence[Any]) -> pl.Series:
     # JSON can spell half of a surrogate pair, which is no valid text.
-    texts = (None if cell is None else as_text(cell).encode(errors="replace") for cell in cells)
+    texts = (
+        None if cell is None else as_text(cell).encode(errors="replace")
+        for cell in map(plain, cells)
+    )
     return pl.Series(list(texts), dtype=pl.Binary).cast(pl.String)
 
 

@@ -11,6 +11,7 @@ from ensemblist.schema.values.numbers import is_number
 from ensemblist.tables.limits import check_width
 from ensemblist.tables.names import placeholder_name, tidy_names
 from ensemblist.tables.options import ReadOptions
+from ensemblist.tables.table import name_rows
 
 Row = list[str]
 
@@ -42,7 +43,11 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
         start = _find_start(rows, typed if has_header else [])
     else:
         start = next(idx for idx, row in enumerate(rows) if any(row))
-    notes = [f"Skipped {start} row(s) above the table."] if any(map(any, rows[:start])) else []
+    notes = (
+        [f"Skipped {name_rows(range(1, start + 1))}: above the table."]
+        if any(map(any, rows[:start]))
+        else []
+    )
     header, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
 
     if not has_header:
@@ -60,7 +65,7 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
         )
     n_rows_above = start + 1
     if below and below[0] is rows[start + 1] and _is_units_row(below[0], typed):
-        notes.append(f"Skipped row {start + 2}, which holds units or descriptions.")
+        notes.append(f"Skipped row {start + 2}: units or descriptions.")
         n_rows_above += 1
     if len(below) > 1 and all(
         len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(below, 1)

@@ -1,6 +1,5 @@
 """Reading a table, whole or in batches, from a file, standard input, a frame or a request."""
 
-import codecs
 import csv
 import lzma
 import os
@@ -20,7 +19,7 @@ from ensemblist.errors import InputError, LimitError
 from ensemblist.tables.arrow import read_arrow_stream
 from ensemblist.tables.body import without_empty_margins
 from ensemblist.tables.delimited import read_delimited, read_request
-from ensemblist.tables.frames import to_polars
+from ensemblist.tables.frames import declared_categories, to_polars
 from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.records import is_json, read_json
 from ensemblist.tables.sources import Source, open_source, source_of, utf8_blocks
@@ -41,7 +40,7 @@ def read_table(source: Any, options: ReadOptions = _NO_OPTIONS) -> Table:
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | os.PathLike):
-        return Table(to_polars(source), options=options)
+        return Table(to_polars(source), options=options, categories=declared_categories(source))
     ((table, _),) = _read(os.fspath(source), options, in_batches=False)
     return replace(table, frame=without_empty_margins(table.frame))
 
@@ -130,7 +129,6 @@ def _numbered(frames: Iterable[pl.DataFrame], options: ReadOptions) -> Iterator[
 def _check_encoding(encoding: str | None) -> None:
     try:
         "".encode(encoding or "utf-8")
-        codecs.lookup(encoding or "utf-8")
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
 

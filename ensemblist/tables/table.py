@@ -1,5 +1,6 @@
 """A table as it was found: named columns whose cells have not been interpreted yet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,8 @@ from ensemblist.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
+
+MOST_ROWS_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,8 @@ class Table:
     """Set for delimited text, where every cell is a string just as the file has it."""
     row_numbers: Integers | None = None
     """Each row's number in its file, as a spreadsheet shows it. A frame's rows count from 0."""
+    categories: frozenset[str] = frozenset()
+    """The columns that the source declares to be categories, even if they hold numbers."""
 
     def __len__(self) -> int:
         return self.frame.height
@@ -31,3 +36,11 @@ class Table:
 
     def row_number(self, row_idx: int) -> int:
         return row_idx if self.row_numbers is None else int(self.row_numbers[row_idx])
+
+
+def name_rows(numbers: Sequence[int] | Integers, n_rows: int | None = None) -> str:
+    """Such as "rows 7, 9 and 12 more". `n_rows` is for when `numbers` are only the first."""
+    listed = numbers[:MOST_ROWS_LISTED]
+    n_more = (n_rows or len(numbers)) - len(listed)
+    text = f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, listed))}"
+    return f"{text} and {n_more:,} more" if n_more else text

@@ -27,11 +27,11 @@ def read_workbook(content: bytes, options: ReadOptions) -> Table:
             "The workbook cannot be read: it is damaged or has a password. Save it again."
         ) from error
     frame = pl.DataFrame(dict(zip(layout.names, map(_as_shown, frame), strict=False)))
-    kept, notes = data_rows(frame, layout, is_last=True)
+    first_row = layout.n_rows_above + 1
+    kept, notes = data_rows(frame, layout, first_row, is_last=True)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         notes.insert(0, f"Read the sheet {sheet!r}. --sheet picks another.")
-    row_numbers = kept + layout.n_rows_above + 1
-    return Table(frame[kept], layout.notes + notes, options, row_numbers=row_numbers)
+    return Table(frame[kept], layout.notes + notes, options, row_numbers=kept + first_row)
 
 
 def _choose_sheet(workbook: Any, options: ReadOptions) -> tuple[str, pl.DataFrame]:

@@ -10,7 +10,7 @@ from typing import IO
 import polars as pl
 
 from ensemblist.errors import InputError
-from ensemblist.tables.frames import series_from_cells
+from ensemblist.tables.frames import nameless, series_of_texts
 
 Frames = Iterable[pl.DataFrame]
 
@@ -48,14 +48,19 @@ def write_csv(frames: Frames, file: IO[bytes], separator: str = ",") -> None:
         if batch_idx == 0:
             header = _as_csv_cells(pl.Series(frame.columns), file.isatty())
             header.to_frame().transpose().write_csv(file, include_header=False, separator=separator)
-        cells = pl.DataFrame([_as_csv_cells(column, file.isatty()) for column in frame])
+        cells = pl.DataFrame(
+            {
+                str(idx): _as_csv_cells(nameless(column), file.isatty())
+                for idx, column in enumerate(frame)
+            }
+        )
         cells.write_csv(file, include_header=False, separator=separator)
 
 
 def _as_csv_cells(column: pl.Series, is_terminal: bool) -> pl.Series:
     """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-        column = series_from_cells(column.to_list()).alias(column.name)
+        column = series_of_texts(column.to_list())
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
     column = column.cast(pl.String)
@@ -64,7 +69,7 @@ def _as_csv_cells(column: pl.Series, is_terminal: bool) -> pl.Series:
     if not (is_risky := column.str.contains(_FORMULA)).any():
         return column
     is_formula = is_risky & ~column.str.contains(_SIGNED_NUMBER)
-    return ("'" + column).zip_with(is_formula, column).alias(column.name)
+    return ("'" + column).zip_with(is_formula, column)
 
 
 def _write_json_lines(frames: Frames, file: IO[bytes]) -> None:

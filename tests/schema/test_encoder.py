@@ -101,9 +101,10 @@ def test_an_array_is_copied_and_checked(n_rows):
     assert not np.shares_memory(encoder.encode(array).matrix, array)
     array[-1] = [np.nan, 3e38]
     assert_array_equal(encoder.encode(array).matrix, array)
+    assert_array_equal(encoder.matrix_of(array), array)
     array[-1, 1] = 1e300
     with pytest.raises(InputError, match=f"Row {n_rows - 1}, column 'b'"):
-        encoder.encode(array)
+        encoder.matrix_of(array)
 
 
 @pytest.mark.parametrize("n_rows", [1, 30])
@@ -123,6 +124,13 @@ def test_the_stored_convention_holds_unless_the_rows_prove_another():
     assert (matrix.tolist(), "decimal mark" in warning) == ([[1.234], [2.5]], True)
     with pytest.raises(InputError, match="Row 1"):
         encoder.encode([["1,5"], ["2.5"]])
+
+
+def test_a_file_whose_separator_casts_doubt_on_its_thousands_is_refused():
+    encoder = encoder_of(Column(name="a", type="number", example=2.5))
+    with pytest.raises(InputError, match="--decimal"):
+        encoder.encode(read_bytes(b"a;b\n1,234;x\n", "csv"))
+    assert encoder.encode(read_bytes(b"a;b\n1.234;x\n", "csv")).matrix.tolist() == [[1.234]]
 
 
 def test_a_file_of_monthly_dates_in_the_other_order_is_noticed():
@@ -154,5 +162,6 @@ def test_an_encoder_can_be_sent_to_a_worker():
 
 
 def test_encoding_needs_no_frame_library():
-    code = "import sys, ensemblist.schema.encoder; sys.exit(bool({'polars', 'pandas'} & {*sys.modules}))"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    code = "import sys, ensemblist.schema.encoder; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"polars", "pandas"}.isdisjoint(loaded)

@@ -45,6 +45,7 @@ def target_of(cells, name="y", **settings):
         (["1st", "2nd", "3rd"] * 20, "category", 0),
         (["1A", "2A", "3B"] * 20, "category", 0),
         ([f"{amount} kg" for amount in AMOUNTS], "number", 0),
+        (["01Jan2024", "15Feb2024"] * 20, "date", 0),
         (["18:00", "9:30 AM", "never", *["07:15"] * 20], "date", 1),
         ([f"a note on item {n} of {n % 3}" for n in range(60)], "text", 0),
     ],
@@ -132,6 +133,7 @@ def test_odd_dtypes_are_read():
             "month": pd.period_range("2020-01", periods=30, freq="M"),
             "band": pd.cut(n, 3),
             "tags": [["a"], ["b"]] * 15,
+            "floor": pd.Categorical(n % 3),
             "mixed": [1, "2.5", None] * 10,
             "half": (n / 4).astype(np.float16),
             7: pd.array([True, False, None] * 10),
@@ -139,11 +141,16 @@ def test_odd_dtypes_are_read():
         }
     )
     found = infer_schema(read_table(frame), "y")
-    types = "number date date category category number number boolean"
+    types = "number date date category category number number boolean"  # All but the lists.
     assert [column.type for column in found.schema.columns] == types.split()
     encoder = Encoder(found.schema)
     assert_array_equal(encoder.encode(frame).matrix, found.matrix)
     assert_array_equal(encoder.encode(frame[:3]).matrix, found.matrix[:3])
+
+
+def test_a_long_column_of_ids_is_left_out_with_its_gaps_counted():
+    _, summary = infer([f"c-{n}" if n % 100 else " N/A" for n in range(6000)])
+    assert (summary.reason, summary.missing) == ("looks like an id", 60)
 
 
 def test_long_tables_read_like_short_ones():
@@ -182,7 +189,7 @@ def test_the_task_is_what_a_person_would_expect(name, cells, task):
         ([1, -1], [-1, 1], 1),
         ([1.0, 0.0], [0.0, 1.0], 1.0),
         (["1", "0"], ["0", "1"], "1"),
-        (["Yes", "no", "Yes ", "YES"], ["Yes", "no"], "Yes"),
+        (["Yes", "no", "Yes ", "YES", "Yes"], ["Yes", "no"], "Yes"),
         (["fire", "not fire"], ["fire", "not fire"], "fire"),
     ],
 )

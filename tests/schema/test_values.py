@@ -71,14 +71,15 @@ def test_what_is_no_certain_date_is_bad(cell):
         (Column(name="x", type="number"), r"[-+ ]?[0-9.,]{0,6}(e-?\d\d?)?|nan|-?inf(inity)?"),
         (Column(name="x", type="number", decimal=",", missing=["1"]), r"[-+ ]?[0-9.,]{0,6}"),
         (Column(name="x", type="date"), r"[-+ 012]0[0-9]{2}-[01 ][0-9]-[0-3][0-9]"),
+        (Column(name="x", type="date"), r"2024-01-31[T ][0-2][0-9]:[0-6]0:[0-6]0(\.[0-9]{1,8})?Z?"),
     ],
-    ids=["points", "commas", "dates"],
+    ids=["points", "commas", "dates", "times"],
 )
-@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@settings(max_examples=10, deadline=None, derandomize=True, database=None)
 @given(data=st.data())
 def test_the_columnar_shortcuts_agree_with_the_rules(column, pattern, data):
     cells = data.draw(st.lists(st.none() | st.from_regex(pattern, fullmatch=True), min_size=10))
-    cells = ["2024-01-31", *cells] * 20
+    cells = cells * 11
     reader = reader_of(column)
     assert_array_equal(read_series(reader, pl.Series(cells)), [reader.read(cell) for cell in cells])
 

@@ -80,6 +80,14 @@ def test_a_convention_that_shows_too_late_is_refused_until_stated(predict, tmp_p
     assert predict("rows.csv", "-o", "out.csv", "--decimal", ",") == 0
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet", "ndjson"])
+def test_any_name_can_be_kept(form, predict):
+    pl.DataFrame({"*": ROWS["id"], "prediction": ROWS["id"], **ROWS.to_dict()}).write_csv("rows")
+    assert predict("rows", "-o", f"out.{form}", "--keep", "*,prediction") == 0
+    out = getattr(pl, f"read_{form}")(f"out.{form}")
+    assert out.columns[:3] == ["*", "input_prediction", "prediction"]
+
+
 def test_predict_spares_its_input(predict):
     ROWS.write_csv("rows.csv")
     assert "destroy the input" in predict("rows.csv", "-o", "./rows.csv")

@@ -78,6 +78,14 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path):
     assert table.frame["a"].to_list() == ['5" pipe', "two\nlines", '6" pipe']
 
 
+def test_short_rows_are_reported(tmp_path):
+    table = read(tmp_path, "a,b,c\n1,2,\n\n3,4\n5,6,7\n")
+    assert table.notes == [
+        "Skipped row 3: empty.",
+        "Too few fields in row 4: the last cells count as missing.",
+    ]
+
+
 def test_a_last_row_that_only_looks_like_a_footer_is_kept(tmp_path):
     assert len(read(tmp_path, "a,b\nTotal,1\nPart,2\nTotal,3\n")) == 3
     assert len(read(tmp_path, "a,b\nRome,1\nOslo,2\nNew York,\n")) == 3
@@ -117,7 +125,7 @@ def test_a_workbook_is_read_past_its_cover_sheet_and_title(tmp_path):
         for idx, row in enumerate([["Sales"], [], ["a", "b"], [1 / 3, 2], [], [0.5, "n/a"]]):
             sheet.write_row(idx, 0, row)
     table = read_table(tmp_path / "book.xlsx")
-    assert table.frame.rows() == [(1 / 3, "2"), (0.5, None)]
+    assert table.frame.rows() == [(1 / 3, 2), (0.5, None)]
     assert table.row_numbers.tolist() == [4, 6]
     with pytest.raises(InputError, match="Did you mean 'Data'"):
         read_table(tmp_path / "book.xlsx", ReadOptions(sheet="Dta"))

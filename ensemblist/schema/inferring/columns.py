@@ -10,19 +10,20 @@ from msgspec.structs import replace
 
 from ensemblist.arrays import Floats, Integers
 from ensemblist.errors import InputError
-from ensemblist.schema.columns import Column, ColumnType, DateOrder
-from ensemblist.schema.conventions import stated_gaps, stated_order
+from ensemblist.schema.columns import UNSEEN, Column, ColumnType, DateOrder
+from ensemblist.schema.conventions import stated_order
 from ensemblist.schema.inferring.labels import is_boolean, is_free_text, read_category
 from ensemblist.schema.inferring.sample import Sample
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.series import Distinct, read_series
+from ensemblist.schema.values.cells import MISSING_LABELS
 from ensemblist.schema.values.dates import orders_shown
-from ensemblist.tables.frames import series_from_cells
 from ensemblist.tables.options import DecimalMark
 from ensemblist.tables.table import Table
 
 _MOST_DAMAGED_SHARE = 0.1
 _FEW_VALUES = 10
+_MANY_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +70,21 @@ class ColumnInferrer:
         column, codes = read_category(column, distinct)
         return _reading(column, series, codes)
 
+    def skim(self, name: str) -> Reading | None:
+        """For a long column of labels that all differ, its gaps alone: levels would be slow."""
+        sample = self.sample(name)
+        series = sample.series
+        if len(series) < _MANY_ROWS or len(sample.texts) < 0.95 * sample.texts.total():
+            return None
+        if series.n_unique() < 0.95 * len(series) or is_free_text(sample):
+            return None
+        is_gap = series.cast(pl.String).str.strip_chars().str.to_lowercase().is_in(MISSING_LABELS)
+        values = np.where(is_gap.fill_null(True).to_numpy(), np.nan, UNSEEN)
+        return _reading(Column(name=name, type="category"), series, values)
+
     def sample(self, name: str) -> Sample:
         if name not in self._samples:
-            series = _with_simple_dtype(self.table.frame.get_column(name))
-            self._samples[name] = Sample(series, stated_gaps(self.table.options, name))
+            self._samples[name] = Sample(self.table, name)
         return self._samples[name]
 
     def _read_values(self, column: Column, sample: Sample) -> Reading:
@@ -92,7 +104,7 @@ class ColumnInferrer:
         if self.table.separator == ";" and sample.decimal_votes[None]:
             example = next(text for text in sample.texts if "." in text or "," in text)
             raise AmbiguityError(
-                f"Column {sample.series.name!r} has numbers such as {example!r}, and nothing in "
+                f"Column {sample.name!r} has numbers such as {example!r}, and nothing in "
                 "the file shows whether that mark is for decimals or for thousands. "
                 "Name the decimal mark with --decimal '.' or --decimal ','."
             )
@@ -110,7 +122,7 @@ class ColumnInferrer:
             return self._table_orders[0]
         if len(orders) > 1 and len(sample.texts) > 1:
             raise AmbiguityError(
-                f"Column {sample.series.name!r} has dates such as {next(iter(sample.texts))!r}, "
+                f"Column {sample.name!r} has dates such as {next(iter(sample.texts))!r}, "
                 "and none of them shows whether the day or the month comes first. "
                 "Pass --day-first or --month-first."
             )
@@ -129,17 +141,6 @@ class ColumnInferrer:
     def _samples_of(self, column_type: ColumnType) -> list[Sample]:
         samples = map(self.sample, self.table.frame.columns)
         return [sample for sample in samples if sample.likely_type == column_type]
-
-
-def _with_simple_dtype(series: pl.Series) -> pl.Series:
-    dtype = series.dtype
-    if dtype in (pl.Categorical, pl.Enum, pl.Null):
-        return series.cast(pl.String)
-    if dtype == pl.Duration:
-        return series.dt.total_microseconds() / 1e6
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        return series_from_cells(series.to_list()).alias(series.name)
-    return series
 
 
 def _reading(column: Column, series: pl.Series, values: Floats | None = None) -> Reading:

@@ -8,20 +8,28 @@ import numpy as np
 import polars as pl
 
 from ensemblist.schema.columns import ColumnType
+from ensemblist.schema.conventions import stated_gaps
 from ensemblist.schema.values.cells import MISSING_VALUES, TRUTHS, key_of
 from ensemblist.schema.values.dates import is_date, parse_date
 from ensemblist.schema.values.numbers import decimal_votes, is_number, parse_number
+from ensemblist.tables.frames import nameless, series_from_cells, series_of_texts
 from ensemblist.tables.options import DecimalMark
+from ensemblist.tables.table import Table
 
 _N_CELLS = 400
+_CATEGORY_DTYPES = (pl.Categorical, pl.Enum)
 # Past 15 digits, a float no longer tells one code from the next.
 _CODE = r"^\s*(?:0\d+|\d{16,})\s*$"
 
 
 class Sample:
-    def __init__(self, series: pl.Series, stated_gaps: list[str]) -> None:
-        self.series = series
-        self.stated_gaps = stated_gaps
+    def __init__(self, table: Table, name: str) -> None:
+        series = nameless(table.frame.get_column(name))
+        self.name = name
+        self.is_nested = series.dtype.is_nested()
+        self.is_declared_category = name in table.categories or series.dtype in _CATEGORY_DTYPES
+        self.series = _with_simple_dtype(series)
+        self.stated_gaps = stated_gaps(table.options, name)
 
     @cached_property
     def texts(self) -> Counter[str]:
@@ -38,14 +46,16 @@ class Sample:
     def likely_type(self) -> ColumnType:
         """Number or date if that is worth trying on the whole column, and otherwise category."""
         dtype = self.series.dtype
+        if dtype.is_numeric():
+            return "category" if self.is_declared_category else "number"
         if dtype != pl.String:
-            return "number" if dtype.is_numeric() else "date" if dtype.is_temporal() else "category"
+            return "date" if dtype.is_temporal() else "category"
         n_truths = sum(n for text, n in self.texts.items() if key_of(text) in TRUTHS)
         if n_truths == self.texts.total() and not all(map(is_number, self.texts)):
             return "category"
         half = len(self.texts) / 2
         if sum(map(is_number, self.texts)) >= half or self._rows_that_are_numbers() > 0.5:
-            return "category" if self._holds_codes() else "number"
+            return "category" if self.is_declared_category or self._holds_codes() else "number"
         return "date" if sum(map(is_date, self.texts)) >= half else "category"
 
     @cached_property
@@ -93,3 +103,13 @@ class Sample:
         if len(set(map(len, digits))) == 1 and len(digits[0]) > 1:
             return bool(self.series.str.contains(_CODE).any())
         return sum(bool(re.match(_CODE, text)) for text in digits) > 0.02 * len(digits)
+
+
+def _with_simple_dtype(series: pl.Series) -> pl.Series:
+    if series.dtype in (*_CATEGORY_DTYPES, pl.Null):
+        return series.cast(pl.String)
+    if series.dtype == pl.Duration:
+        return series.dt.total_microseconds() / 1e6
+    if series.dtype in (pl.Object, pl.Binary):
+        series = series_from_cells(series.to_list())
+    return series_of_texts(series.to_list()) if series.dtype.is_nested() else series

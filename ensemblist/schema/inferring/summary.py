@@ -8,9 +8,8 @@ from ensemblist.schema.columns import Column, ColumnType, Label
 from ensemblist.schema.inferring.columns import Reading
 from ensemblist.schema.values.cells import as_text
 from ensemblist.schema.values.dates import DAY, format_date
-from ensemblist.tables.table import Table
+from ensemblist.tables.table import MOST_ROWS_LISTED, Table, name_rows
 
-_MOST_ROWS_LISTED = 10
 _SENTINELS = (-99_999, -9_999, -999, -200, -99, 999, 9_999, 99_999, 999_999)
 
 
@@ -44,24 +43,19 @@ def summarise(table: Table, reading: Reading, reason: str | None) -> ColumnSumma
         missing=len(reading.values) - len(filled),
         min=ends[0],
         max=ends[1],
-        levels=column.n_levels if column.type == "category" else None,
+        levels=column.n_levels or None,
         used=reason is None,
         reason=reason,
         convention=_convention(column),
         damaged=len(reading.damaged),
-        damaged_rows=[table.row_number(int(idx)) for idx in reading.damaged[:_MOST_ROWS_LISTED]],
+        damaged_rows=[table.row_number(int(idx)) for idx in reading.damaged[:MOST_ROWS_LISTED]],
     )
 
 
 def damage_note(summary: ColumnSummary) -> str:
     """Names rows but not cells, since a version keeps its notes."""
-    rows = ", ".join(map(str, summary.damaged_rows))
-    n_more = summary.damaged - len(summary.damaged_rows)
-    return (
-        f"Column {summary.name!r} has cells that are no {summary.type}, read as missing: "
-        f"{'row' if summary.damaged == 1 else 'rows'} {rows}"
-        + (f" and {n_more:,} more." if n_more else ".")
-    )
+    rows = name_rows(summary.damaged_rows, summary.damaged)
+    return f"Column {summary.name!r} has cells that are no {summary.type}, read as missing: {rows}."
 
 
 def likely_sentinel(summary: ColumnSummary, filled: Floats) -> str | None:

@@ -124,9 +124,14 @@ def _examine(
     reason: str | None,
     is_kept: bool,
 ) -> _Examined:
-    if not (reason or stated or is_kept) and is_index(inferrer.sample(name)):
+    sample = inferrer.sample(name)
+    is_wanted = is_kept or reason == _TARGET
+    if sample.is_nested and not reason:
+        reason = "holds lists or objects"
+    elif is_index(sample) and not (reason or stated or is_kept):
         reason, stated = "an unnamed index", "category"
-    reading = _read(inferrer, name, stated, reason)
+    may_skim = not is_wanted and (stated or sample.likely_type) == "category"
+    reading = (may_skim and inferrer.skim(name)) or _read(inferrer, name, stated, reason)
     if not reason:
         reading = with_words(reading)
         reason = None if is_kept and reading.column.width else why_useless(reading)

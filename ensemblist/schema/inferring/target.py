@@ -15,7 +15,6 @@ from ensemblist.schema.inferring.usefulness import name_words
 from ensemblist.schema.targets import read_target
 from ensemblist.schema.values.cells import TRUTHS, as_text, key_of
 from ensemblist.tables.limits import MOST_CLASSES
-from ensemblist.tables.options import ReadOptions
 
 _CLASS_WORDS = {"class", "label", "type", "category", "digit", "cluster", "segment", "species"}
 _AMOUNT_WORDS = {"quality", "score", "rating", "grade", "count", "age", "price", "amount", "num"}
@@ -151,7 +150,7 @@ def _positive_idx(target: Target, stated: Label | None) -> int:
         return 0 if target.task == "binary" and (says_no or is_negated) else 1
     if target.task != "binary":
         raise InputError(f"{target.name!r} has more than two classes, so none is the positive one.")
-    (code,), _ = read_target(target, [stated], ReadOptions())
+    (code,), _ = read_target(target, [stated], None)
     if code not in (0, 1):
         hint = suggest(str(stated), map(str, target.classes))
         raise InputError(f"The target {target.name!r} has no class {stated!r}. {hint}")

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ensemblist.arrays import Floats
+from ensemblist.schema.columns import UNSEEN
 from ensemblist.schema.inferring.columns import Reading
 from ensemblist.schema.inferring.sample import Sample
 
@@ -23,7 +24,7 @@ def name_words(name: str) -> list[str]:
 
 def is_index(sample: Sample) -> bool:
     """Whether this is the unnamed column in which a data-frame library saves its row labels."""
-    return bool(_INDEX_NAME.fullmatch(sample.series.name)) and sample.likely_type != "date"
+    return bool(_INDEX_NAME.fullmatch(sample.name)) and sample.likely_type != "date"
 
 
 def why_useless(reading: Reading) -> str | None:
@@ -32,12 +33,13 @@ def why_useless(reading: Reading) -> str | None:
         return "empty"
     if column.type == "text":
         return None if column.words else "no word is common enough"
+    if column.type == "category" and len(filled) >= _FEWEST_ROWS:
+        n_distinct = column.n_levels + np.count_nonzero(filled == UNSEEN)
+        if n_distinct > 0.95 * len(filled):
+            return LIKE_AN_ID
     # One value beside gaps still tells rows apart, as a ticked box does.
     if len(filled) > 0.99 * len(reading.values) and filled.min() == filled.max():
         return "constant"
-    if column.type == "category" and len(filled) >= _FEWEST_ROWS:
-        n_unseen = np.count_nonzero(filled < 0)
-        return LIKE_AN_ID if column.n_levels + n_unseen > 0.95 * len(filled) else None
     return LIKE_AN_ID if column.type == "number" and _numbers_rows(column.name, filled) else None
 
 

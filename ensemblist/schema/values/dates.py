@@ -12,6 +12,7 @@ from ensemblist.schema.columns import DateOrder
 EPOCH = dt.datetime(1970, 1, 1)
 DAY = 86_400
 
+_EARLIEST, _LATEST = ((end - EPOCH).days * DAY for end in (dt.datetime.min, dt.datetime.max))
 _LONGEST_TEXT = 64
 _SPREADSHEET_EPOCH_DAYS = 25_569
 # Python's own month names follow the locale, and a schema must read the same everywhere.
@@ -50,7 +51,7 @@ def seconds_of(moment: dt.date | dt.time) -> float:
 
 def format_date(seconds: float, order: DateOrder | None = None) -> str:
     """The ISO spelling, which every date column takes."""
-    moment = EPOCH + dt.timedelta(seconds=seconds // 1)
+    moment = EPOCH + dt.timedelta(seconds=min(max(seconds, _EARLIEST), _LATEST) // 1)
     if order == "time_only":
         return moment.time().isoformat()
     return moment.isoformat() if seconds % DAY else moment.date().isoformat()

@@ -28,7 +28,7 @@ def _grammar(decimal: str, group: str) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<open>\()? *(?P<sign>[-+])? *(?=[{decimal}]?\d)(?P<whole>{western}|{indian}|\d*)"
         rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?"
-        r" *(?P<unit>[%‰]|(?:°|[^\W\d_])[\w/]{0,11})? *(?(open)\)|(?P<minus>-)?)"
+        r" *(?P<unit>[%‰]|(?!/)(?:[°/]|[^\W\d_]){1,12}[23]?)? *(?(open)\)|(?P<minus>-)?)"
     )
 
 
@@ -62,8 +62,13 @@ def parse_number(text: str, decimal: DecimalMark) -> Number | None:
     return Number(-size if n_minuses else size, found["unit"] or "")
 
 
+def any_number(text: str) -> Number | None:
+    """The number under either decimal mark, the point first."""
+    return parse_number(text, ".") or parse_number(text, ",")
+
+
 def is_number(text: str) -> bool:
-    return bool(parse_number(text, ".") or parse_number(text, ","))
+    return any_number(text) is not None
 
 
 def decimal_votes(texts: Iterable[str]) -> Counter[DecimalMark | None]:

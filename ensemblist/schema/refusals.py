@@ -1,0 +1,54 @@
+"""What a caller is told about cells: the error for a bad one, the warnings for unseen ones."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
+from ensemblist.arrays import Floats, Matrix
+from ensemblist.schema.columnar import Cells
+from ensemblist.schema.columns import UNSEEN, Column
+from ensemblist.schema.picking import CellError
+from ensemblist.schema.readers import Reader
+from ensemblist.schema.values.cells import plain
+from ensemblist.schema.values.numbers import LARGEST
+from ensemblist.tables.table import Table
+
+_MOST_WARNINGS = 10
+
+
+def bad_cell(reader: Reader, cells: Cells, row_idx: int, table: Table | None) -> CellError:
+    cell = plain(cells[row_idx])
+    expected = reader.expected + (" or an empty cell" if table and table.separator else " or null")
+    advice = reader.advice(cell)
+    if not advice and table and table.row_numbers is not None:
+        advice = "Correct it, or name it with --missing if it means that the value is unknown."
+    return refusal(table, row_idx, reader.column.name, expected, cell, advice)
+
+
+def refusal(
+    table: Table | None, row_idx: int, name: str, expected: str, cell: Any, advice: str = ""
+) -> CellError:
+    row = table.row_number(row_idx) if table else row_idx
+    return CellError(row, name, f"expected {expected}, got {_brief(cell)}. {advice}".strip())
+
+
+def warn_of_unseen(
+    columns: Sequence[Column], values: Sequence[Floats] | Matrix, cells: Sequence[Cells]
+) -> list[str]:
+    """All three go column by column."""
+    warnings = [
+        f"Column {column.name!r} has a category that training did not see, "
+        f"such as {_brief(cells[idx][int(is_unseen.argmax())])}."
+        for idx, column in enumerate(columns)
+        if column.type == "category" and (is_unseen := values[idx] == UNSEEN).any()
+    ]
+    if len(warnings) > _MOST_WARNINGS:
+        n_more = len(warnings) - _MOST_WARNINGS + 1
+        warnings[-n_more:] = [f"{n_more} more columns have categories unseen in training."]
+    return warnings
+
+
+def _brief(cell: Any) -> str:
+    if isinstance(cell, int) and abs(cell) > LARGEST:
+        return "a whole number of 39 digits or more"
+    return reprlib.repr(plain(cell))
