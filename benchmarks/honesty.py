@@ -55,7 +55,7 @@ def shuffled(folder, table, seed):
 
 def train(frame, table, **options):
     with TemporaryDirectory() as registry:
-        options |= {"name": "it", "registry": registry, "task": table["task"], "budget": 6}
+        options |= {"name": "it", "registry": registry, "task": table["task"], "budget": 120}
         return ensemblist.train(frame, table["target"], **options)
 
 

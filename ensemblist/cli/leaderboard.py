@@ -14,7 +14,6 @@ from ensemblist.version import Version
 
 Cells = dict[str, Callable[[Entry], str]]
 
-_WIDEST = 250
 _WORDS = ("model", "family", "standing", "flags")
 
 
@@ -42,23 +41,36 @@ def print_comparison(comparison: Comparison, manifest: Manifest) -> None:
 
 def _print_table(comparison: Comparison, cells: Cells, remarks: Iterator[str]) -> None:
     entries = comparison.models
-    columns = {"model": [entry.model for entry in entries]}
+    names = {"model": [entry.model for entry in entries]}
     if len({entry.version for entry in entries}) > 1:
-        columns["version"] = [str(entry.version) for entry in entries]
-    columns["family"] = [entry.family for entry in entries]
+        names["version"] = [str(entry.version) for entry in entries]
+    columns = {"family": [str(entry.family) for entry in entries]}
     columns |= {title: [cell(entry) for entry in entries] for title, cell in cells.items()}
-    columns = {title: texts for title, texts in columns.items() if any(texts)}
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for title in columns:
-        table.add_column(Text(title), justify="left" if title in _WORDS else "right", no_wrap=True)
-    for entry, row in zip(entries, zip(*columns.values(), strict=True), strict=True):
-        is_champion = (entry.version, entry.model) == (comparison.version, comparison.champion)
-        table.add_row(*map(Text, row), style="bold" if is_champion else None)
-    # A figure cut short to fit the window would be a wrong figure.
-    table.width = results.measure(table, options=results.options.update_width(_WIDEST)).maximum
-    results.print(table, crop=False)
+    # A figure cut short would be a wrong figure, so what a terminal cannot fit continues below.
+    tables = [names]
+    for title, texts in columns.items():
+        if results.is_terminal and _width(tables[-1] | {title: texts}) > results.width:
+            tables.append(names)
+        if any(texts):
+            tables[-1] = tables[-1] | {title: texts}
+    for part in tables:
+        table = Table(
+            box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, width=_width(part)
+        )
+        for title in part:
+            table.add_column(Text(title), justify="left" if title in _WORDS else "right")
+        for entry, row in zip(entries, zip(*part.values(), strict=True), strict=True):
+            is_champion = (entry.version, entry.model) == (comparison.version, comparison.champion)
+            table.add_row(*map(Text, row), style="bold" if is_champion else None)
+        results.line()
+        results.print(table, crop=False)
+    results.line()
     for remark in remarks:
         results.print(remark, soft_wrap=True)
+
+
+def _width(columns: dict[str, list[str]]) -> int:
+    return sum(max(map(len, [*title.split("\n"), *texts])) + 2 for title, texts in columns.items())
 
 
 def _companions(comparison: Comparison) -> list[str]:

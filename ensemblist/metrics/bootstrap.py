@@ -15,6 +15,9 @@ CONFIDENCE = 0.95
 _N_DRAWS = 600
 _MOST_BUCKETS = 256
 _FEWEST_BUCKETS = 3
+# Times the lead of one end's most influential bucket over the other's. Without it, intervals for an
+# RMSE hold about 90% of the time on tables of prices.
+_TAIL_STRETCH = 1.5
 _NORMAL = NormalDist()
 
 
@@ -85,27 +88,27 @@ class Estimate:
         return self.metric.error(self.value)
 
     def interval(self) -> Interval | None:
-        """Bias-corrected and accelerated (BCa); None where the rows are too few to tell."""
-        draws = self.draws[np.isfinite(self.draws)]
-        if len(draws) < _N_DRAWS / 2 or len(self.left_out) < _FEWEST_BUCKETS:
+        """The middle 95% of the draws, stretched where errors have a long tail; None where the
+        rows are too few to tell."""
+        draws, left_out = (it[np.isfinite(it)] for it in (self.draws, self.left_out))
+        if len(draws) < _N_DRAWS / 2 or len(left_out) < _FEWEST_BUCKETS:
             return None
-        low, high = np.quantile(draws, self._levels(draws))
-        if np.isclose(low, high) and self.metric.bounds[1] == 1:
-            # No resample of a flawless score has a flaw. This is the "rule of three" instead.
-            low, high = low - 3 / self.n_trials, high + 3 / self.n_trials
+        tail = _NORMAL.cdf(-_reach(CONFIDENCE, len(left_out)))
+        low, high = np.quantile(draws, [tail, 1 - tail])
+        # No resample holds a larger error than the rows happen to, but new rows will.
+        pulls = left_out.mean() - left_out
+        stretch = _TAIL_STRETCH * (pulls.max() + pulls.min())
+        low, high = low + min(stretch, 0), high + max(stretch, 0)
+        if self.metric.bounds[1] == 1 and not self.metric.for_regression:
+            # Nor does any hold a kind of mistake that the rows lack. Allow for one more or, where
+            # the score is flawless, three (the "rule of three").
+            slack = (3 if self.error == 0 else 1) / self.n_trials
+            if self.metric.higher_is_better:
+                low = min(low, self.value - slack)
+            else:
+                high = max(high, self.value + slack)
         low, high = np.clip([min(low, self.value), max(high, self.value)], *self.metric.bounds)
         return float(low), float(high)
-
-    def _levels(self, draws: Floats) -> list[float]:
-        below = ((draws < self.value).sum() + (draws <= self.value).sum() + 1) / (len(draws) + 1)
-        bias = _NORMAL.inv_cdf(below / 2)
-        left_out = self.left_out[np.isfinite(self.left_out)]
-        pulls = left_out.mean() - left_out
-        pulls /= np.linalg.norm(pulls) or 1.0
-        acceleration = (pulls**3).sum() / 6
-        reach = _reach(CONFIDENCE, len(self.left_out))
-        ends = [bias - reach, bias + reach]
-        return [_NORMAL.cdf(bias + end / max(1 - acceleration * end, 0.1)) for end in ends]
 
     def against(self, other: "Estimate", confidence: float = CONFIDENCE) -> Difference:
         """The paired test. Both estimates must come from one `Bootstrap`."""

@@ -48,6 +48,17 @@ def precisions(outcomes: Tally) -> Tally:
     return ratio(tp, tp + fp)
 
 
+def precisions_or_misses(outcomes: Tally) -> Tally:
+    """For a mean over classes, which must not improve by never answering a hard one."""
+    tp, _, fn, _ = outcomes.swapaxes(0, 1)
+    return np.where((tp == 0) & (fn > 0), 0.0, precisions(outcomes))
+
+
+def precision(outcomes: Tally) -> Tally:
+    by_class = precisions if outcomes.shape[-1] == 2 else precisions_or_misses
+    return positive_or_macro(by_class)(outcomes)
+
+
 def recalls(outcomes: Tally) -> Tally:
     tp, _, fn, _ = outcomes.swapaxes(0, 1)
     return ratio(tp, tp + fn)

@@ -24,9 +24,9 @@ def test_intervals_cover_the_true_figure(name):
     rng, metric = np.random.default_rng(0), METRICS[name]
     true_figure = metric.value(answers(rng, coin_flips(rng, 200_000)))
     bootstrap = Bootstrap(400)
-    draws = [answers(rng, coin_flips(rng, 400)) for _ in range(100)]
+    draws = [answers(rng, coin_flips(rng, 400)) for _ in range(200)]
     low, high = np.transpose([bootstrap.estimate(metric, draw).interval() for draw in draws])
-    assert 0.89 <= np.mean((low <= true_figure) & (true_figure <= high)) < 1
+    assert 0.9 <= np.mean((low <= true_figure) & (true_figure <= high)) <= 0.99
 
 
 @pytest.mark.parametrize("structure", ["groups", "times"])

@@ -91,6 +91,12 @@ def test_undefined_figures_are_none_with_a_reason():
     assert set(score(REGRESSION, np.full(3, 0.1), answer).undefined) == {"r2"}
 
 
+def test_never_answering_a_class_does_not_raise_the_mean_precision():
+    target = Target(name="y", task="multiclass", classes=[0, 1, 2])
+    answer = decide(target, None, np.eye(3)[[0, 1, 1]])
+    assert score(target, np.arange(3.0), answer).figures["precision"] == (1 + 0.5 + 0) / 3
+
+
 def test_rows_without_a_target_do_not_count():
     answer = decide(BINARY, None, np.array([[0.9, 0.1], [0.8, 0.2]]))
     assert score(BINARY, np.array([0, np.nan]), answer).figures["accuracy"] == 1
