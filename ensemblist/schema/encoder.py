@@ -225,5 +225,5 @@ def _is_in_range(matrix: Matrix) -> bool:
     """NaN passes. Counting has no early exit, and so runs on vector instructions."""
     n_outside = 0
     for value in matrix.ravel():
-        n_outside += abs(value) > LARGEST
+        n_outside += int(abs(value) > LARGEST)
     return n_outside == 0

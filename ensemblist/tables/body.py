@@ -1,7 +1,7 @@
 """Keeping only the rows of data: no empty rows, repeated headers, section titles or totals."""
 
 import re
-from itertools import zip_longest
+from itertools import chain, repeat
 
 import numpy as np
 import polars as pl
@@ -59,7 +59,7 @@ def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, 
     is_blank, is_header = np.ones((2, frame.height), np.bool_)
     # Each column is only looked at in the rows that those before it leave in doubt.
     in_doubt = np.arange(frame.height)
-    for column, name in zip_longest(frame, layout.header[: frame.width], fillvalue=""):
+    for column, name in zip(frame, chain(layout.header, repeat("")), strict=False):
         texts = _stripped(column if len(in_doubt) == frame.height else column.gather(in_doubt))
         is_blank[in_doubt[(texts != "").to_numpy()]] = False
         is_header[in_doubt[(texts != name).to_numpy()]] = False
@@ -90,7 +90,7 @@ def _is_note(frame: pl.DataFrame, idx: int, kept: Integers) -> bool:
     if not isinstance(cell, str) or is_number(cell):
         return False
     is_set_apart = kept[-1] - kept[-min(len(kept), _MOST_FOOTER_ROWS)] >= _MOST_FOOTER_ROWS
-    is_remark = cell.startswith(("```", "#", "*", "(", "©")) or ": " in cell
+    is_remark = cell.startswith(("```", "#", "*", "(", "©", "\x1a")) or ": " in cell
     return bool(is_remark or (is_set_apart and " " in cell.strip()))
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -152,7 +153,8 @@ def _check_row_length(n_bytes: int) -> None:
         )
 
 
-def _split(text: str, separator: str) -> "csv._reader":
+def _split(text: str, separator: str) -> Any:
+    """A `csv.reader`, which forgives stray quotes and padding."""
     lines: Iterable[str] = StringIO(text)
     if separator == _SPACES:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)

@@ -122,8 +122,14 @@ def _typed_columns(rows: list[Row]) -> list[int]:
 
 
 def _looks_like_data(row: Row, below: list[Row], typed: list[int]) -> bool:
-    cells = [row[idx] for idx in typed if idx < len(row) and row[idx]]
-    values = list(filter(_is_value, cells))
+    filled = [idx for idx in typed if idx < len(row) and row[idx]]
+    cells = [row[idx] for idx in filled]
+    # A month above a column of numbers is its name.
+    values = [
+        row[idx]
+        for idx in filled
+        if _is_value(row[idx]) and (is_number(row[idx]) or _has_dates(below, idx))
+    ]
     n_words = sum(not _is_gap(cell) for cell in cells) - len(values)
     if n_words > len(values):
         return False
@@ -136,6 +142,10 @@ def _looks_like_data(row: Row, below: list[Row], typed: list[int]) -> bool:
         if other != row or len(row) == 1
         for cell, name in zip(other[:_MOST_COLUMNS_CONSULTED], row, strict=False)
     )
+
+
+def _has_dates(rows: list[Row], column_idx: int) -> bool:
+    return any(is_date(row[column_idx]) for row in rows if column_idx < len(row))
 
 
 def _are_numbered_names(cells: Row, is_beside_words: bool) -> bool:

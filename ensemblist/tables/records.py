@@ -26,7 +26,8 @@ def read_json(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     if not _OBJECT_ON_EACH_LINE.match(first):
         yield _frame_of(_decode(b"".join([first, *blocks]), 1))
         return
-    first_line, names = 1, {}
+    first_line = 1
+    names: dict[str, None] = {}
     for block in chain([first], blocks):
         lines = block.splitlines()
         rows = [_decode(line, n) for n, line in enumerate(lines, first_line) if line.strip()]

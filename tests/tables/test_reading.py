@@ -35,7 +35,9 @@ def test_stated_names_lose_no_row(content, tmp_path):
         read(tmp_path, content, names=["a", "b"])
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "0,1,target", "size,2019,2020", "1st,2nd,3rd"])
+@pytest.mark.parametrize(
+    "header", ["0,1,2", "0,1,target", "size,2019,2020", "1st,2nd,3rd", "2024-01,2024-02,Mar 2024"]
+)
 def test_numbers_can_be_names(header, tmp_path):
     table = read(tmp_path, f"{header}\n5.5,7,1\n6.5,8,0\n")
     assert table.frame.columns == header.split(",")

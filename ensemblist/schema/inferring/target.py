@@ -34,7 +34,7 @@ def infer_target(
     name = column.name
     distinct, counts = np.unique(reading.filled, return_counts=True)
     _check_variety(reading, len(distinct))
-    notes = []
+    notes: list[str] = []
     if task is None and column.type == "number" and len(distinct) > 2:
         task, notes = _task_of_numbers(name, distinct, counts)
     written = Column(
