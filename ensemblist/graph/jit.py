@@ -29,8 +29,15 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     named `out` or `out_...` can be written to. Other arguments raise TypeError, so no request
     ever waits for a second compile. Kernels check no bounds: their step has, when it loaded.
     """
-    _kernels.append(_Kernel(function))
-    return cast(Callable[P, R], _kernels[-1])
+    return cast(Callable[P, R], _Kernel(function, nogil=True))
+
+
+def brief_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that never runs long, and so keeps the GIL.
+
+    Winning it back from a busy thread takes 5 ms, and a request would pay that at every step.
+    """
+    return cast(Callable[P, R], _Kernel(function, nogil=False))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
@@ -64,8 +71,9 @@ def warm_up() -> None:
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions={**_OPTIONS, "nogil": True})
+    def __init__(self, function: Callable[..., Any], *, nogil: bool) -> None:
+        super().__init__(function, targetoptions={**_OPTIONS, "nogil": nogil})
+        _kernels.append(self)
         self._cache = KernelCache(function, on_miss=_announce)
 
     def compile(self, _signature: object = None) -> "_Kernel":

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching, config
+from numba.core.runtime import rtsys
 from numba.extending import _Intrinsic, is_jitted
 
 
@@ -61,6 +62,12 @@ def _cache_in(kind: Any) -> Any:
 
     class Cache(caching.FunctionCache):  # type: ignore[misc]
         _impl_class = Store
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # Numba would first import its whole compiler, which takes half a second. Finished code
+            # needs only the runtime.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
 
     return Cache
 

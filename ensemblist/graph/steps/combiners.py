@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Floats, Matrix
-from ensemblist.graph.jit import kernel
+from ensemblist.graph.jit import brief_kernel
 from ensemblist.graph.node import Step, require
 
 
@@ -24,7 +24,7 @@ class Mean(Step):
         return out
 
 
-@kernel
+@brief_kernel
 def _mean(stacked: Matrix, weights: Floats, out: Matrix) -> None:
     """`stacked` holds the members' answers, one member below another."""
     total_weight = 0.0

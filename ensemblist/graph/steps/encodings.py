@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
-from ensemblist.graph.jit import kernel
+from ensemblist.graph.jit import brief_kernel
 from ensemblist.graph.node import Step, require, require_indices
 
 
@@ -38,7 +38,7 @@ class Lookup(Step):
         return out
 
 
-@kernel
+@brief_kernel
 def _look_up(
     matrix: Matrix, columns: Indices, offsets: Indices, values: Floats, out: Matrix
 ) -> None:
@@ -70,7 +70,7 @@ class OneHot(Step):
         return out
 
 
-@kernel
+@brief_kernel
 def _one_hot(matrix: Matrix, sizes: Indices, out: Matrix) -> None:
     for row in range(len(matrix)):
         start = 0

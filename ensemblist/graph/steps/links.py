@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ensemblist.arrays import Matrix
-from ensemblist.graph.jit import kernel
+from ensemblist.graph.jit import brief_kernel
 from ensemblist.graph.node import Step, require
 
 _LEAST_PROBABILITY = 1e-7
@@ -14,7 +14,7 @@ _LEAST_PROBABILITY = 1e-7
 # The smooth ones between layers are left to NumPy, whose `exp` takes several numbers at once.
 
 
-@kernel
+@brief_kernel
 def _two_classes(raw: Matrix, out: Matrix) -> None:
     for row in range(len(raw)):
         odds = np.exp(-abs(raw[row, 0]))
@@ -23,7 +23,7 @@ def _two_classes(raw: Matrix, out: Matrix) -> None:
         out[row, 1 - likelier] = odds / (1 + odds)
 
 
-@kernel
+@brief_kernel
 def _softmax(raw: Matrix, out: Matrix) -> None:
     for row in range(len(raw)):
         top, total = -np.inf, 0.0
@@ -37,7 +37,7 @@ def _softmax(raw: Matrix, out: Matrix) -> None:
             out[row, k] /= total
 
 
-@kernel
+@brief_kernel
 def _relu(raw: Matrix, out: Matrix) -> None:
     for cell in range(raw.size):
         out.flat[cell] = 0.0 if raw.flat[cell] < 0 else raw.flat[cell]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Floats, Matrix
-from ensemblist.graph.jit import kernel
+from ensemblist.graph.jit import brief_kernel
 from ensemblist.graph.node import Step, require
 
 
@@ -22,7 +22,7 @@ class Fill(Step):
         return out
 
 
-@kernel
+@brief_kernel
 def _fill(matrix: Matrix, values: Floats, out: Matrix) -> None:
     for row in range(len(matrix)):
         for i in range(len(values)):
@@ -45,7 +45,7 @@ class Standardize(Step):
         return out
 
 
-@kernel
+@brief_kernel
 def _standardize(matrix: Matrix, centres: Floats, scales: Floats, out: Matrix) -> None:
     for row in range(len(matrix)):
         for i in range(len(centres)):

@@ -4,6 +4,8 @@ Every loop ends here, and each output takes its trees one by one in the same ord
 answer is the same to the last bit whatever batch it comes in.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
@@ -30,8 +32,8 @@ def add_leaves(reached: Offsets, pitch: int, outputs: Indices, values: Matrix, o
         stop = len(outputs) if outputs[start] == outputs[-1] else start + 1
         while stop < len(outputs) and outputs[stop] == outputs[start]:
             stop += 1
-        leaves, first = reached[start * pitch :], np.int64(outputs[start])
-        done = _add(leaves, pitch, stop - start, values, np.int64(0), out, first, 8)
+        leaves, first = reached[start * pitch :], outputs[start]
+        done = _add(leaves, pitch, stop - start, values, 0, out, first, 8)
         done = _add(leaves, pitch, stop - start, values, done, out, first, 2)
         _add(leaves, pitch, stop - start, values, done, out, first, 1)
         start = stop
@@ -43,10 +45,10 @@ def _add(
     n_lanes: int,
 ) -> int:  # fmt: skip
     """Add the leaves' values from `done` on, `n_lanes` at a time, and count what is done."""
-    stop = values.shape[1] - (values.shape[1] - done) % n_lanes
+    stop: int = values.shape[1] - (values.shape[1] - done) % n_lanes
     n_rows, step = out.shape
 
-    def leaf(tree: int, row: int, k: int) -> Floats:
+    def leaf(tree: int, row: int, k: int) -> Any:
         return load(values, reached[np.uint64(tree * pitch + row)] + k, n_lanes)
 
     # Each addition waits for the one before, so four rows' sums are kept going at once.

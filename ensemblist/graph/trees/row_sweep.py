@@ -1,5 +1,7 @@
 """The sweep across rows, for batches: hundreds of rows make one tree's moves together."""
 
+from typing import Any
+
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
@@ -90,11 +92,11 @@ def _make_moves(
 ) -> None:
     """Leave in `numbers` where a block of rows stop in one tree."""
 
-    def in_range(move: int, row: int) -> Bytes:
+    def in_range(move: int, row: int) -> Any:
         found = load(bins, columns[move] * stride + row, _HALF)
         return found + rules[move, SHIFT] <= rules[move, BOUND]
 
-    def moved(held: Bytes, move: int, row: int) -> Bytes:
+    def moved(held: Any, move: int, row: int) -> Any:
         goes_left = in_range(move, row) & (held == rules[move, NUMBER])
         return where(goes_left, held + rules[move, CHANGE], held)
 

@@ -4,10 +4,12 @@ Each tree has a lane. A step holds the next move of every tree in a group, as on
 part of a move. The row's bins are cut into pages that one instruction can look a register up in.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
-from ensemblist.graph.jit import hot, kernel
+from ensemblist.graph.jit import brief_kernel, hot
 from ensemblist.graph.trees.bins import bin_rows
 from ensemblist.graph.trees.forms import Bytes, Offsets, Table, aligned, empty_bytes, runs, starts
 from ensemblist.graph.trees.lanes import REGISTER_BYTES, TABLE_BYTES, load, look_up, store, where
@@ -33,35 +35,37 @@ _N_PARTS = 6
 
 
 def count_steps(moves: Moves) -> Indices:
-    """For each group of trees: the most moves that one of them has."""
+    """For each group: the most moves that one of its trees has. Long trees are grouped together."""
     n_moves = moves.trees[:, END_MOVE] - moves.trees[:, FIRST_MOVE]
-    return np.maximum.reduceat(n_moves, np.arange(0, len(n_moves), GROUP)).astype(np.int32)
+    return np.sort(n_moves)[::-GROUP].copy()
 
 
-def pack_steps(moves: Moves) -> tuple[Indices, Bytes, Offsets]:
-    """Each group's number of steps, the steps, and where each tree's stops start.
+def pack_steps(moves: Moves) -> tuple[Indices, Bytes, Table]:
+    """Each group's number of steps, the steps, and each tree's lane and first stop.
 
     A group opens with a step that holds its trees' first numbers and their masks. A tree that has
     no move left changes by zero.
     """
     table, n_steps = moves.trees, count_steps(moves)
-    group, lane = np.divmod(np.arange(len(table)), GROUP)
+    n_moves = table[:, END_MOVE] - table[:, FIRST_MOVE]
+    lanes = np.argsort(np.argsort(-n_moves))
+    group, lane = np.divmod(lanes, GROUP)
     opening = starts(n_steps + 1)[group]
     steps = np.zeros((n_steps.sum() + len(n_steps), _N_PARTS, GROUP), np.int8)
     steps[opening, 0, lane], steps[opening, 1, lane] = table[:, ROOT_NUMBER], table[:, MASK]
 
-    tree, nth = runs(table[:, END_MOVE] - table[:, FIRST_MOVE])
+    tree, nth = runs(n_moves)
     move = table[tree, FIRST_MOVE] + nth
     page, entry = np.divmod(moves.columns[move], TABLE_BYTES)
     parts = np.column_stack([moves.rules[move], entry, page])
     steps[opening[tree] + 1 + nth, :, lane[tree]] = parts
-    return n_steps, aligned(steps), table[:, FIRST_STOP].astype(np.uint32)
+    return n_steps, aligned(steps), np.column_stack([lanes, table[:, FIRST_STOP]]).astype(np.int32)
 
 
-@kernel
+@brief_kernel
 def sweep_across_trees(
     features: Table, searches: Floats, n_columns: int, n_steps: Indices, steps: Bytes,
-    first_stops: Offsets, stops: Offsets, outputs: Indices, values: Matrix, base: Floats,
+    places: Table, stops: Offsets, outputs: Indices, values: Matrix, base: Floats,
     matrix: Matrix, out: Matrix,
 ) -> None:  # fmt: skip
     start_from(base, out)
@@ -69,19 +73,20 @@ def sweep_across_trees(
     bins, numbers = empty_bytes(n_pages * TABLE_BYTES), empty_bytes(len(n_steps) * GROUP)
     cells, ranks, reached = np.empty(1), np.empty(1, np.int32), np.empty(len(outputs), np.uint32)
     for row in range(len(matrix)):
-        bin_rows(matrix[row : row + 1], features, searches, cells, ranks, bins, np.int64(1))
+        bin_rows(matrix[row : row + 1], features, searches, cells, ranks, bins, 1)
         _make_moves(n_steps, steps, bins, n_pages, numbers)
         for tree in range(len(reached)):
-            reached[tree] = stops[first_stops[tree] + np.uint8(numbers[tree])]
-        add_leaves(reached, np.int64(1), outputs, values, out[row : row + 1])
+            lane, first_stop = np.uint32(places[tree, 0]), np.uint32(places[tree, 1])
+            reached[tree] = stops[first_stop + np.uint8(numbers[lane])]
+        add_leaves(reached, 1, outputs, values, out[row : row + 1])
 
 
 @hot
 def _make_moves(n_steps: Indices, steps: Bytes, bins: Bytes, n_pages: int, numbers: Bytes) -> None:
-    def part(at: int, which: int) -> Bytes:
+    def part(at: int, which: int) -> Any:
         return load(steps, at + which * GROUP, REGISTER_BYTES)
 
-    def moved(held: Bytes, mask: Bytes, at: int) -> Bytes:
+    def moved(held: Any, mask: Any, at: int) -> Any:
         entry = part(at, _ENTRY)
         found = look_up(load(bins, 0, TABLE_BYTES), entry)
         for page in range(1, n_pages):

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Indices, Integers, Matrix
-from ensemblist.graph.jit import hot, inlined, kernel
+from ensemblist.graph.jit import brief_kernel, hot, inlined, kernel
 from ensemblist.graph.trees.cuts import Cuts
 from ensemblist.graph.trees.forms import Offsets, Words
 from ensemblist.graph.trees.leaves import add_leaves, start_from
@@ -41,7 +41,7 @@ def pack_nodes(trees: "Trees", cuts: Cuts, order: Integers) -> tuple[Words, Indi
     return _pack(trees.roots[order], *splits, *cuts, trees.leaf_values.shape[1])
 
 
-@kernel
+@brief_kernel
 def walk_across_trees(
     nodes: Words, outputs: Indices, values: Matrix, base: Floats, matrix: Matrix, out: Matrix
 ) -> None:
@@ -53,8 +53,8 @@ def walk_across_trees(
         read_keys(matrix[row : row + 1], keys)
         for tree in range(len(at)):
             at[tree] = 4 * tree
-        walk(nodes, keys, np.int64(0), at, waiting)
-        add_leaves(at, np.int64(1), outputs, values, out[row : row + 1])
+        walk(nodes, keys, 0, at, waiting)
+        add_leaves(at, 1, outputs, values, out[row : row + 1])
 
 
 @hot
