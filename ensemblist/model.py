@@ -84,28 +84,28 @@ class Model:
 
     def predict(self, rows: Any) -> NDArray[Any]:
         """Each row's label, or its value in a regression."""
-        predicted = self.answer(self.encoder.encode(rows).matrix).predicted
+        predicted = self.answer(self.encoder.matrix_of(rows)).predicted
         return self._labels[cast(Integers, predicted)] if self.classes else predicted
 
     def predict_proba(self, rows: Any) -> Matrix:
         """Each row's probabilities, with one column for each of `classes`."""
         if not self.classes:
             raise InputError("A regression has no probabilities. Call predict instead.")
-        matrix = self.encoder.encode(rows).matrix
+        matrix = self.encoder.matrix_of(rows)
         self.admit(matrix)
         return self._plan.run(matrix)[0]
 
     def predict_interval(self, rows: Any, coverage: float = 0.9) -> Matrix:
         """Each row's lower and upper end, between which that share of true values falls."""
-        return Conformal(self, coverage).intervals(self.answer(self.encoder.encode(rows).matrix))
+        return Conformal(self, coverage).intervals(self.answer(self.encoder.matrix_of(rows)))
 
     def predict_set(self, rows: Any, coverage: float = 0.9) -> list[list[Label]]:
         """Each row's plausible classes, which hold the true one for that share of rows."""
-        return Conformal(self, coverage).sets(self.answer(self.encoder.encode(rows).matrix))
+        return Conformal(self, coverage).sets(self.answer(self.encoder.matrix_of(rows)))
 
     def explain(self, rows: Any) -> Explanations:
         """Each column's contribution to each row's output."""
-        return self.explainer.explain(self.encoder.encode(rows).matrix)
+        return self.explainer.explain(self.encoder.matrix_of(rows))
 
     @cached_property
     def explainer(self) -> Explainer:

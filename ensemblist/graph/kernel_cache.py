@@ -1,7 +1,7 @@
 """Keeping compiled kernels on disk.
 
 Numba's own cache refuses a folder that it cannot write to, even for reading, and does not notice
-an edit to a function that a kernel calls in another file. This one reads every folder that Numba
+an edit to what a kernel uses from another file. This one reads every folder that Numba
 would try, writes to the first that lets it, and works without any.
 """
 
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -74,12 +75,17 @@ def _cache_in(kind: Any) -> Any:
 
 @cache
 def _source_hash(name: str) -> bytes:
-    """Covers a module and those whose compiled functions it imports."""
+    """Covers a module, the numbers that it imports, and the modules of the functions it calls."""
     module = sys.modules[name]
     callees = {
         inspect.unwrap(value).__module__
         for value in vars(module).values()
         if is_jitted(value) or isinstance(value, _Intrinsic)
     }
-    source = Path(inspect.getfile(module)).read_bytes()
+    numbers = {
+        key: value
+        for key, value in vars(module).items()
+        if key.isupper() and isinstance(value, Number)
+    }
+    source = Path(inspect.getfile(module)).read_bytes() + repr(numbers).encode()
     return hashlib.sha256(b"".join([source, *map(_source_hash, sorted(callees - {name}))])).digest()

@@ -1,7 +1,6 @@
 """Running a graph."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from functools import partial
 from math import ceil
@@ -13,7 +12,7 @@ import numpy as np
 
 from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Node, in_order
-from ensemblist.graph.threads import batch_threads
+from ensemblist.graph.threads import batch_threads, thread_pool
 
 # Rows go through the whole graph a block at a time, so that memory does not grow with the batch
 # and what one step writes is still in the cache for the next. Deep trees gain from many rows.
@@ -97,8 +96,7 @@ class Plan:
         if size > _SWEEP_ROWS:
             size += -size % _SWEEP_ROWS
         blocks = [matrix[start : start + size] for start in range(0, n_rows, size)]
-        # A pool for each batch costs little beside its work, and no thread outlives a fork.
-        with ThreadPoolExecutor(n_threads) as pool:
+        with thread_pool(n_threads) as pool:
             done = list(pool.map(run_block, blocks) if n_threads > 1 else map(run_block, blocks))
         return [np.concatenate(parts) for parts in zip(*done, strict=True)]
 

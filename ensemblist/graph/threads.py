@@ -2,10 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 _held_to_one = ContextVar("held_to_one", default=False)
+_holding_blas = Lock()
 
 
 def usable_cpus() -> int:
@@ -31,3 +38,19 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         _held_to_one.reset(token)
+
+
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads for one batch, so that none outlives a fork. Meanwhile BLAS adds none of its own."""
+    with ExitStack() as stack:
+        # The limit is the whole process's, and two holders could restore each other's.
+        if _holding_blas.acquire(blocking=False):
+            stack.callback(_holding_blas.release)
+            stack.enter_context(_blas().limit(limits=1))
+        yield stack.enter_context(ThreadPoolExecutor(n_threads))
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")

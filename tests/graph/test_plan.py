@@ -68,6 +68,19 @@ def test_a_large_batch_leaves_the_calling_thread_unless_it_is_held(four_cpus, mo
     assert threads_used() == {threading.get_ident()}
 
 
+def test_blas_adds_no_threads_to_a_large_batch_and_gets_them_back(four_cpus):
+    def blas_threads():
+        return threads._blas().info()[0]["num_threads"]
+
+    if not threads._blas().info():
+        pytest.skip("NumPy's BLAS has no thread control here.")
+    spy, seen = Spy(), set()
+    spy.run = lambda matrix: seen.add(blas_threads()) or matrix
+    with threads._blas().limit(limits=2):
+        Plan([spy(Node.input(1))]).run(np.zeros((50_000, 1)))
+        assert (seen, blas_threads()) == ({1}, 2)
+
+
 def test_memory_grows_neither_with_the_batch_nor_with_the_steps():
     node = Select(np.zeros(4096, int))(Node.input(1))
     for _ in range(20):

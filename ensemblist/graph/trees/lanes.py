@@ -1,8 +1,8 @@
 """Short vectors for kernels, held in registers.
 
-`load(array, start, 8)` gives eight lanes, on which `+`, `&`, `==`, `<` and `<=` work lane by lane,
-with a number on the right standing for itself in every lane. They become LLVM's own vectors, which
-it maps to whatever the CPU has. Counts must be constants, and nothing checks bounds.
+`load(array, start, 8)` gives eight lanes. Floats have `+` and `<`, and signed integers `+`, `&`,
+`==` and `<=`, all lane by lane; a number on the right stands in every lane. They become LLVM's own
+vectors, which it maps to whatever the CPU has. Counts must be constants. Nothing checks bounds.
 """
 
 import operator
@@ -70,11 +70,8 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         address = _address(context, builder, array, types.int8, args)
-        number = ir.IntType(32)
-        for_reading, second_level, is_data = number(0), number(2), number(1)
-        _call(
-            builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, is_data
-        )
+        hints = map(ir.IntType(32), (0, 2, 1))  # To be read, into the second level, as data.
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.intp), build
 
@@ -133,9 +130,9 @@ def _positions(order: list[int]) -> Any:
     return ir.VectorType(ir.IntType(32), len(order))(order)
 
 
-def _address(context: Any, builder: Any, array: Any, lanes: Lanes, args: Any) -> Any:
+def _address(context: Any, builder: Any, array: Any, kind: Any, args: Any) -> Any:
     data = context.make_array(array)(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(lanes).as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(kind).as_pointer())
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:

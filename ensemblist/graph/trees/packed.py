@@ -32,7 +32,10 @@ _SPAN_BYTES = 1 << 22
 
 
 class PackedTrees:
-    """Only what the chosen loops read is kept. `prefer` overrides the choice for a few rows."""
+    """Many rows are swept across rows; a few are swept across trees, or else walked.
+
+    Only what the chosen loops read is kept. `prefer` overrides the estimate of which is quicker.
+    """
 
     def __init__(self, trees: "Trees", prefer: Literal["walk", "sweep"] | None = None) -> None:
         order = np.argsort(trees.first_output, kind="stable")
@@ -47,6 +50,8 @@ class PackedTrees:
 
         def bound(loop: Callable[..., None], *packed: object) -> Loop:
             leaves = trees.first_output[order], trees.leaf_values, trees.base
+            # Once with no rows, to have the packed arrays' types checked.
+            loop(*packed, *leaves, np.empty((0, 0)), np.empty((0, 0)))
             return partial(unchecked(loop), *packed, *leaves)
 
         walk_ns, sweep_ns = _walk_ns(trees, cuts), _tree_sweep_ns(binning, moves)

@@ -1,4 +1,7 @@
-"""The sweep across rows, for batches: hundreds of rows make one tree's moves together."""
+"""The sweep across rows, for batches: hundreds of rows make one tree's moves together.
+
+`moves` explains them, with a drawing.
+"""
 
 from typing import Any
 
@@ -70,6 +73,7 @@ def _find_leaves(
     n_rows: int, bins: Bytes, stride: int, keys: Words, n_keys: int, numbers: Bytes,
     waiting: Offsets, reached: Offsets, pitch: int,
 ) -> None:  # fmt: skip
+    """Fill `reached` for `add_leaves`, finishing each tree before the next to keep it in cache."""
     for i in range(len(trees)):
         own_stops, ending = stops[trees[i, FIRST_STOP] :], trees[i, ENDING]
         for row in range(0, n_rows, BLOCK):
@@ -103,7 +107,7 @@ def _make_moves(
     # In two halves, or LLVM works out all the masks first and runs out of mask registers.
     a = b = repeat(np.int8(tree[ROOT_NUMBER]), _HALF)
     moves = range(np.uint32(tree[FIRST_MOVE]), np.uint32(tree[END_MOVE]))
-    if tree[MASK]:
+    if tree[MASK]:  # Not oblivious.
         for move in moves:
             a, b = moved(a, move, 0), moved(b, move, _HALF)
     else:
