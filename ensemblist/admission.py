@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Indices, Matrix
-from ensemblist.errors import InputError
 from ensemblist.graph.jit import kernel
 from ensemblist.graph.steps.formulas import find
 from ensemblist.schema.columns import Schema
 from ensemblist.schema.limits import Limit
+from ensemblist.schema.picking import CellError
 
 # The columns of `Admission._rules`, which has a row for each limit.
 _SLOT, _REFUSES_MISSING, _LOWEST, _HIGHEST, _FIRST_ALLOWED, _END_ALLOWED = range(6)
@@ -51,22 +51,14 @@ class Admission:
         return np.asarray(broken < 0)
 
     def check(self, matrix: Matrix) -> None:
-        """Raise InputError, naming the row and the column, unless every row is admitted."""
-        if refusal := self.refusal(matrix):
-            raise InputError(refusal, "invalid_value")
-
-    def refusal(self, matrix: Matrix) -> str | None:
-        """Why the first row that is not admitted is not."""
+        """Raise CellError unless every row is admitted."""
         broken = np.empty(len(matrix), np.int32)
-        if not self._find(matrix, broken):
-            return None
-        row = int((broken >= 0).argmax())
-        limit = self._limits[broken[row]]
-        value = matrix[row, int(self._rules[broken[row], _SLOT])]
-        return (
-            f"Row {row}, column {limit.column!r}: the original of the imported model "
-            f"{self._model_name!r} refuses {self._reason(limit, value)}."
-        )
+        if self._find(matrix, broken):
+            row = int((broken >= 0).argmax())
+            limit = self._limits[broken[row]]
+            reason = self._reason(limit, matrix[row, int(self._rules[broken[row], _SLOT])])
+            problem = f"the original of the imported model {self._model_name!r} refuses {reason}."
+            raise CellError(row, limit.column, problem)
 
     def _find(self, matrix: Matrix, out: Indices) -> int:
         if matrix.shape[1] != self._width:

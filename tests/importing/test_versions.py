@@ -8,6 +8,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -122,6 +123,24 @@ def test_labels_keep_the_type_that_they_were_fitted_with(labels, imported):
     model = imported(original, FRAME, target).model()
     assert list(map(repr, model.classes)) == list(map(repr, labels))
     assert_array_equal(model.predict(FRAME), original.predict(FRAME))
+
+
+def test_a_threshold_around_a_fitted_forest_is_reached_by_exactly_that_share(imported):
+    frame = FRAME[["debt", "fare"]]
+    forest = RandomForestClassifier(10, random_state=0).fit(frame, TARGET)
+    original = FixedThresholdClassifier(forest, threshold=0.3)
+    assert (forest.predict_proba(frame)[:, 1] == 0.3).any()
+    model = imported(original, frame, TARGET).model()
+    assert_array_equal(model.predict(frame), original.predict(frame))
+
+
+def test_rows_that_a_tie_between_neighbours_decides_are_counted_in_a_note(imported):
+    frame = FRAME[["cabin"]].assign(debt=FRAME.debt.round())
+    original = KNeighborsClassifier(3, algorithm="kd_tree", leaf_size=2).fit(frame, TARGET)
+    version = imported(original, frame, TARGET)
+    differs = ~np.isclose(version.model().predict_proba(frame), original.predict_proba(frame))
+    n_rows = differs.any(axis=1).sum()
+    assert any(f"answers {n_rows} of the rows differently" in it for it in version.manifest.notes)
 
 
 def test_a_class_that_the_data_lacks_is_kept(imported):

@@ -17,7 +17,6 @@ from ensemblist.graph.steps.formulas import Operation
 from ensemblist.schema.values.cells import as_text
 from ensemblist_training.compilers.compiled import Compiled, refusal
 from ensemblist_training.compilers.estimators import compile_estimator, compilers_of, library_of
-from ensemblist_training.compilers.scikit.histogram import compile_histogram_boosting
 from ensemblist_training.importing.cells import (
     Cell,
     Frame,
@@ -40,7 +39,8 @@ def prepare(estimator: Any, frame: Frame) -> tuple[Frame, Callable[[Node], Compi
     categories: Categories = {}
     if type(estimator) in (HistGradientBoostingClassifier, HistGradientBoostingRegressor):
         if categories := _of_histogram_boosting(estimator):
-            compiler = partial(compile_histogram_boosting, estimator, takes_positions=True)
+            compile_boosting = compilers_of(library).histogram.compile_histogram_boosting
+            compiler = partial(compile_boosting, estimator, takes_positions=True)
     elif library == "lightgbm":
         categories = _of_lightgbm(estimator, frame)
     elif library == "xgboost":

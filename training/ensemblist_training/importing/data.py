@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from ensemblist.errors import CompileError, InputError, suggest
 from ensemblist.schema.columns import Column
-from ensemblist.schema.inferring.columns import ColumnInferrer, Reading
-from ensemblist.schema.inferring.summary import example_of
+from ensemblist.schema.inferring.columns import ColumnInferrer
+from ensemblist.schema.inferring.survey import finished_column
 from ensemblist.schema.levels import category_column, level_codes
 from ensemblist.schema.series import Distinct
 from ensemblist.schema.values.cells import as_text, hash_of, key_of
@@ -108,7 +108,7 @@ class Data:
         ):
             reading = truths
         if not len(reading.damaged):
-            return _with_example(reading), {}
+            return finished_column(reading), {}
         if not is_number:
             # The models only ask whether it is missing.
             return self._category(name, list(self._counts(name)))
@@ -140,9 +140,3 @@ class Data:
 def _knows_only_numbers(use: Input) -> bool:
     kinds = {isinstance(value, str) for value in use.known if value is not None}
     return kinds == {False}
-
-
-def _with_example(reading: Reading) -> Column:
-    filled = reading.values[~np.isnan(reading.values)]
-    is_flag = reading.column.type == "number" and bool(np.isin(filled, (0, 1)).all())
-    return replace(reading.column, example=example_of(reading.column, filled), is_flag=is_flag)

@@ -13,6 +13,7 @@ from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.formulas import Formulas, Operation
 from ensemblist.schema.columns import Label, Schema
 from ensemblist.schema.limits import Limit
+from ensemblist.schema.picking import CellError
 from ensemblist_training.compilers.check import check_equal
 from ensemblist_training.compilers.compiled import SINGLE_PRECISION, Compiled
 from ensemblist_training.importing.cells import Frame, Input, plain
@@ -83,7 +84,7 @@ class Imported:
             admission = Admission(self.name, limits, schema)
             admitted = admission.admitted(matrix)
             if not admitted.any():
-                raise CompileError(f"It takes none of the given rows. {admission.refusal(matrix)}")
+                _refuse_for_want_of_rows(admission, matrix)
             given = matrix[admitted]
             made_up = made_up_rows(output.scores, survey, admission, given)
             on_given = compare(output, tolerance, original, given)
@@ -102,3 +103,12 @@ class Imported:
             features = evaluate(linker.link(leaf.compiled.features), sample)
             with inside(*leaf.place):
                 check_equal(leaf.estimator, leaf.compiled, features)
+
+
+def _refuse_for_want_of_rows(admission: Admission, matrix: Matrix) -> None:
+    try:
+        admission.check(matrix)
+    except CellError as error:
+        raise CompileError(
+            f"It takes none of the given rows. In the first, column {error.name!r}: {error.problem}"
+        ) from error

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from ensemblist.errors import CompileError
@@ -29,6 +30,9 @@ def _require_fitted(estimator: Any) -> None:
     if hasattr(estimator, "best_params_") and not hasattr(estimator, "best_estimator_"):
         raise CompileError("The search kept no model. Run it again with refit=True.")
     last = estimator
+    if isinstance(last, FixedThresholdClassifier):
+        # It needs no fit of its own.
+        last = getattr(last, "estimator_", last.estimator)
     while hasattr(last, "steps"):
         last = last.steps[-1][1]
     try:

@@ -34,10 +34,11 @@ class Survey:
         """The values that the model looks up in a column, as the schema encodes them."""
         column = self.columns[slot]
         codes = self._original.codes[column.name]
-        values = [
-            value for value in column.known if isinstance(value, str if codes else int | float)
-        ]
-        return np.unique(np.array([codes[value] if codes else value for value in values], float))
+        if codes:
+            values = [codes[value] for value in column.known if isinstance(value, str)]
+        else:
+            values = [value for value in column.known if value is not None]
+        return np.unique(np.array(values, np.float64))
 
     def unseen(self, slot: int) -> float:
         if self._original.codes[self.columns[slot].name]:

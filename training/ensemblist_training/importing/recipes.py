@@ -4,46 +4,47 @@ from collections.abc import Sequence
 from typing import Any
 
 from ensemblist.registry.manifest import Family, Recipe
-from ensemblist_training.compilers.estimators import library_of
 from ensemblist_training.importing.wrappers import named_members
 
-# By the start of a class's name, or by its library.
+# By a part of the class's full name.
 _METHODS: dict[str, tuple[str, Family]] = {
-    "AdaBoost": ("adaboost", "boosting"),
-    "Bagging": ("bagging", "bagging"),
-    "DecisionTree": ("decision_tree", "base"),
-    "ExtraTrees": ("extra_trees", "bagging"),
-    "GradientBoosting": ("gradient_boosting", "boosting"),
-    "HistGradientBoosting": ("hist_gradient_boosting", "boosting"),
-    "KNeighbors": ("knn", "base"),
-    "MLP": ("mlp", "base"),
-    "RandomForest": ("random_forest", "bagging"),
-    "Stacking": ("stacking", "stacking"),
-    "Voting": ("voting", "voting"),
-    "catboost": ("catboost", "boosting"),
-    "lightgbm": ("lightgbm", "boosting"),
-    "xgboost": ("xgboost", "boosting"),
+    ".AdaBoost": ("adaboost", "boosting"),
+    ".Bagging": ("bagging", "bagging"),
+    ".ExtraTrees": ("extra_trees", "bagging"),
+    ".GradientBoosting": ("gradient_boosting", "boosting"),
+    ".HistGradientBoosting": ("hist_gradient_boosting", "boosting"),
+    ".LinearSV": ("linear", "base"),
+    ".RandomForest": ("random_forest", "bagging"),
+    ".Stacking": ("stacking", "stacking"),
+    ".Voting": ("voting", "voting"),
+    "catboost.": ("catboost", "boosting"),
+    "lightgbm.": ("lightgbm", "boosting"),
+    "sklearn.dummy.": ("constant", "base"),
+    "sklearn.linear_model.": ("linear", "base"),
+    "sklearn.naive_bayes.": ("naive_bayes", "base"),
+    "sklearn.neighbors.": ("knn", "base"),
+    "sklearn.neural_network.": ("mlp", "base"),
+    "sklearn.svm.": ("svm", "base"),
+    "sklearn.tree.": ("decision_tree", "base"),
+    "xgboost.": ("xgboost", "boosting"),
 }
-_KEEP_ROWS = ("KNeighbors", "NuSV", "SVC", "SVR")
 
 
 def recipe_of(estimators: Sequence[Any]) -> Recipe:
     """`estimators` are a model's parts, each wrapper before its members."""
-    main, (method, family) = estimators[-1], (type(estimators[-1]).__name__, "base")
-    for estimator in estimators:
-        names = type(estimator).__name__, library_of(estimator)
-        if found := [
-            start for start in _METHODS if names[0].startswith(start) or start == names[1]
-        ]:
-            main, (method, family) = estimator, _METHODS[found[0]]
-            break
-    members: dict[str, float | None] = {}
-    if family in ("voting", "stacking"):
-        members = dict.fromkeys(named_members(main))
+    described = [
+        (estimator, *found) for estimator in estimators if (found := _method_of(type(estimator)))
+    ]
+    main, method, family = next(iter(described), (estimators[-1], "other", "base"))
     return Recipe(
         method=method,
         family=family,
         settings={"estimator": type(main).__name__},
-        members=members,
-        holds_training_rows=any(type(each).__name__.startswith(_KEEP_ROWS) for each in estimators),
+        members=dict.fromkeys(named_members(main) if family in ("voting", "stacking") else ()),
+        holds_training_rows=any(each in ("knn", "svm") for _, each, _ in described),
     )
+
+
+def _method_of(kind: type) -> tuple[str, Family] | None:
+    name = f"{kind.__module__}.{kind.__name__}"
+    return next((method for part, method in _METHODS.items() if part in name), None)

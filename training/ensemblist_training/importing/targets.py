@@ -9,7 +9,7 @@ from ensemblist.errors import InputError
 from ensemblist.graph.node import Output
 from ensemblist.graph.steps.columns import Select
 from ensemblist.graph.steps.encodings import Lookup
-from ensemblist.schema.columns import Label, Target
+from ensemblist.schema.columns import Label, Target, Task
 from ensemblist.schema.inferring.target import infer_target
 from ensemblist.schema.readers import BAD
 from ensemblist.schema.targets import read_target
@@ -34,12 +34,12 @@ def shared_target(
     reading = data.inferrer.read(data.target, None if labels else "number")
     if reading.column.type in ("text", "date"):
         reading = data.inferrer.read(data.target, "category")
-    task = "multiclass" if labels else "regression"
+    task: Task = "multiclass" if labels else "regression"
     found = infer_target(reading, task, positive_class, data.table.separator is not None).target
     if not labels:
         return found, []
     target = replace(found, classes=labels, task="binary" if len(labels) == 2 else "multiclass")
-    is_foreign = (read_target(target, reading.series, data.table.options)[0] == BAD).any()
+    is_foreign = (read_target(target, reading.series, data.table)[0] == BAD).any()
     if is_foreign and first in numbered and len(found.classes) == len(labels):
         target = found
     if not numbered or target.classes == list(range(len(labels))):
@@ -54,7 +54,7 @@ def in_sorted_order(output: Output, classes: list[Label]) -> Output:
     """CatBoost keeps its classes in the order that it was given them."""
     if classes == sorted(classes):
         return output
-    order = np.argsort(classes)
+    order = np.argsort(classes).astype(np.int32)
     relabel = Lookup.of([0], [np.array([np.nan, np.nan, *order.argsort()])])
     return Output(Select(order)(output.scores), output.labels and relabel(output.labels))
 
