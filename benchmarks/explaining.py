@@ -9,7 +9,6 @@ from typing import Any
 import lightgbm
 import numpy as np
 import shap
-from ensemblist.schema.encoder import Encoder
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 
@@ -19,6 +18,7 @@ from ensemblist.graph.node import Node
 from ensemblist.model import Model
 from ensemblist.registry.manifest import ModelRecord, Recipe
 from ensemblist.schema.columns import Column, Schema, Target
+from ensemblist.schema.encoder import Encoder
 from ensemblist_training.compilers.estimators import compile_estimator
 
 N_COLUMNS = 12

@@ -47,7 +47,7 @@ def make_background(
     first_new = is_real(drawn).reshape(_N_ROWS, _N_DRAWS).argmin(axis=1)
     rows = drawn[np.arange(_N_ROWS) * _N_DRAWS + first_new]
     # In a table of few distinct values every draw can be a real row, so one cell is blurred.
-    for turn, row in enumerate(np.flatnonzero(is_real(rows))):
+    for turn, row in enumerate(np.flatnonzero(is_real(rows)).tolist()):
         column = schema.columns[turn % len(schema.columns)]
         rows[row, slots[column.name]] = _blurred(column, drawn[:, slots[column.name]], row)
     return {BACKGROUND: rows[~is_real(rows)]}
@@ -57,5 +57,6 @@ def _blurred(column: Column, drawn: Matrix, row: int) -> Floats | float:
     """A value that real rows lack: an unseen category, or a number nudged towards the mean."""
     if column.type == "category":
         return UNSEEN
-    means: Floats = np.nan_to_num(drawn).mean(axis=0)
-    return 0.99 * np.nan_to_num(drawn[row * _N_DRAWS]) + 0.01 * means
+    known = np.nan_to_num(drawn)
+    nudged: Floats = 0.99 * known[row * _N_DRAWS] + 0.01 * known.mean(axis=0)
+    return nudged

@@ -116,7 +116,8 @@ class ExactSum:
                 distances = features[term.features] - term.expected
                 # A feature that has no weight may be missing.
                 by_feature = np.where(weights == 0, 0.0, distances * weights)
-            _add_to_columns(by_feature, *self._sources[term.features], out)
+            first, last = self._sources[term.features]
+            _add_to_columns(by_feature, first, last, out)
         return outputs[np.arange(len(matrix)), output_idx]
 
 

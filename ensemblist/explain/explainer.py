@@ -84,7 +84,7 @@ class Explainer:
         exact = ExactSum.of(end, schema, self._background)
         if exact is None and schema.target.classes:
             self.unit = "probability"
-        self._method = exact or Sampling(scores, schema, self._background, model.record.one_row_us)
+        self._method = exact or Sampling(scores, schema, self._background, model.record)
         self.method = self._method.name
         self.seconds_per_row = self._method.seconds_per_row
         """A rough forecast, by which callers bound their work."""

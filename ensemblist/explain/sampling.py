@@ -10,19 +10,20 @@ import numpy as np
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import Plan
+from ensemblist.registry.manifest import ModelRecord
 from ensemblist.schema.columns import Schema
 
 _STEPS_PER_ROW = 2048
 _FEWEST_STARTS = 8
 _MOST_CELLS = 1 << 20
-# A row in a batch costs about this share of a row on its own.
-_BATCH_DISCOUNT = 0.25
+# A row in a batch costs about this share of one alone, unless it meets every training row.
+_BATCH_DISCOUNT = 0.12
 
 
 class Sampling:
     name = "sampling"
 
-    def __init__(self, end: Node, schema: Schema, background: Matrix, one_row_us: float) -> None:
+    def __init__(self, end: Node, schema: Schema, background: Matrix, record: ModelRecord) -> None:
         self._plan = Plan([end])
         n_columns = len(schema.columns)
         n_starts = min(max(_STEPS_PER_ROW // (2 * n_columns), _FEWEST_STARTS), len(background))
@@ -35,7 +36,8 @@ class Sampling:
         self._start_values = self._plan.run(self._starts)[0]
         self._first_slots = [slots.start for slots in schema.slots().values()]
         self._slot_turns = self._turns.repeat([column.width for column in schema.columns], axis=1)
-        self.seconds_per_row = self._turns.size * one_row_us * 1e-6 * _BATCH_DISCOUNT
+        discount = 1.0 if record.recipe.holds_training_rows else _BATCH_DISCOUNT
+        self.seconds_per_row = self._turns.size * record.one_row_us * 1e-6 * discount
 
     def explain(self, matrix: Matrix, output_idx: Integers, out: Matrix) -> Floats:
         """Fill `out` with each row's contributions and then its base; return its output."""

@@ -161,9 +161,9 @@ def _add_shapley_values(  # noqa: C901
                     inverse[on], inverse[off] = 1.0 / factor, off_inverse
                     mass[on] = without * (scale[on] * factor)
                     mass[off] = without * (scale[off] * (1.0 - t))
-                for from_end in range(n_splits):
-                    j = np.uint32(n_splits - 1 - from_end)
-                    i, before, on, off = splits[j, 0], splits[j, 1], splits[j, 2], splits[j, 3]
+                for j in range(n_splits):
+                    b = np.uint32(n_splits - 1 - j)
+                    i, before, on, off = splits[b, 0], splits[b, 1], splits[b, 2], splits[b, 3]
                     on_mass, off_mass = mass[on], mass[off]
                     mass[i] = both = on_mass + off_mass
                     # The earlier edge is credited with these leaves too, so that is taken back.

@@ -12,7 +12,7 @@ from jinja2 import Environment
 from ensemblist.report.overview import describe
 from ensemblist.version import Version
 
-_STYLES = ["theme", "page", "controls", "tables", "views"]
+_STYLES = ["theme", "page", "controls", "tables", "views", "narrow"]
 # Each script comes after those that it imports.
 _VIEWS = ["dom", "format", "charts", "summary", "leaderboard", "quality", "inside", "views"]
 _LIVE_VIEWS = ["api", "form", "answers", "upload", "traffic", "drift", "history"]

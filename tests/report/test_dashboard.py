@@ -73,7 +73,6 @@ def test_the_form_shows_every_models_answer_and_reasons(page, server, registry, 
             assert shown == expected
         assert set(answer.locator("dt").all_inner_texts()) == set(ROW)
     expect(card(page, "Which columns matter")).to_contain_text(MARKUP)
-    expect(card(page, "Latency").locator("table")).to_be_visible()
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -110,6 +109,7 @@ def test_an_upload_gives_predictions_and_a_bad_one_says_why(page, server, regist
         list(csv.DictReader(io.StringIO(text)))
     )
     assert [row["prediction"] for row in answers] == expected.tolist()
+    expect(card(page, "Latency").locator("tbody tr")).to_have_count(1)
 
 
 def test_the_slider_moves_rows_between_the_answers(page, server):

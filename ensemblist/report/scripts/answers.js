@@ -23,7 +23,7 @@ export async function answerCards({ predictor, version, target, champion }, row)
       h(
         "p.verdict",
         h("strong", probabilities ? String(answer) : figure(answer)),
-        probabilities && h("span", percent(chance)),
+        probabilities && h("span.note", `${percent(chance)} likely`),
         h("small", microseconds(latency_ms * 1000)),
       ),
       reasons,

@@ -29,7 +29,11 @@ export function tryView(overview, predictPath) {
   oninput();
   return section(
     "Try it",
-    card("One row", "It starts with typical values. An empty field means unknown.", form),
+    card(
+      "One row",
+      `Predicts ${overview.target.name}. It starts with typical values; an empty field is unknown.`,
+      form,
+    ),
     answers,
     grid(card("The same row with curl", null, curl), uploadCard(overview)),
   );

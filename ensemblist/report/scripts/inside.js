@@ -48,7 +48,7 @@ export function ensemblesView(overview) {
   const { models } = overview;
   const cards = [
     ...models.filter((model) => model.recipe.members).map(membersCard),
-    growthCard(models.filter((model) => model.recipe.learning_curve?.length > 1)),
+    growthCard(models.filter(({ recipe }) => recipe.family !== "base" && recipe.learning_curve)),
     overview.error_overlap.length > 1 && agreementCard(overview),
   ].filter(Boolean);
   return cards.length > 0 && section("Ensembles", grid(cards));
@@ -89,7 +89,7 @@ function growthCard(models) {
   return card(
     "The score as trees are added",
     "Where a line levels off, more trees no longer help.",
-    plot("Learning curves", lines, axis("Trees or rounds"), lossAxis, {
+    plot("Learning curves", lines, axis("Rounds of trees"), lossAxis, {
       legend: true,
     }),
   );
