@@ -31,7 +31,7 @@ Promise = tuple[str, str, bool]
 """What is promised, what was measured, and whether it holds."""
 
 
-async def _flood(url: httpx.URL, body: bytes, per_second: float, seconds: float) -> Counter[int]:
+async def _flood(url: httpx.URL, body: bytes, per_second: float, seconds: float) -> Counter:
     """Send at a fixed rate, whatever becomes of earlier requests. Counts the replies by status."""
     head = f"POST {PATH} HTTP/1.1\r\nHost: {url.host}\r\nContent-Length: {len(body)}\r\n\r\n"
     idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
@@ -49,10 +49,10 @@ async def _flood(url: httpx.URL, body: bytes, per_second: float, seconds: float)
     for idx in range(int(per_second * seconds)):
         await asyncio.sleep(start + idx / per_second - time.monotonic())
         posts.append(asyncio.create_task(post()))
-    statuses = Counter(await asyncio.gather(*posts))
+    outcomes = await asyncio.gather(*posts, return_exceptions=True)
     for _, writer in idle:
         writer.close()
-    return statuses
+    return Counter(it if isinstance(it, int) else type(it).__name__ for it in outcomes)
 
 
 def _seconds_for(server: Server, method: str, path: str, **options: object) -> float:
@@ -76,7 +76,7 @@ def _overload(server: Server, n_rows: int, seconds: int) -> Iterator[Promise]:
             time.sleep(0.02)
     statuses, load = flood.result(), f"{10 / each:.0f} batches of {n_rows:,} rows a second"
     recovery = _seconds_for(server, "POST", PATH, content=body)
-    early, late = map(max, np.array_split(resident, 2))
+    early, late = (float(half.max()) for half in np.array_split(resident, 2))
     probe_ms = f"median {np.median(probes) * 1000:.0f} ms, worst {max(probes) * 1000:.0f} ms"
     yield f"{load}: probes within 200 ms", probe_ms, max(probes) < 0.2
     yield "... the excess is refused", str(dict(statuses)), set(statuses) == {200, 429}

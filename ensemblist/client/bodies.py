@@ -1,7 +1,7 @@
 """A caller's rows as JSON bodies. Frames are known by their methods, so no library is imported."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,7 +55,7 @@ class Batch(NamedTuple):
 def _cells(row: Any) -> Any:
     if isinstance(row, Mapping):
         return row.values()
-    return row if isinstance(row, list | tuple) or getattr(row, "ndim", 0) else ()
+    return row if isinstance(row, Iterable) else ()
 
 
 def _is_infinite(cell: Any) -> bool:

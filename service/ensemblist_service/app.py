@@ -29,7 +29,7 @@ def create_app(settings: Settings, counters: Path) -> Gate:
         title="Ensemblist",
         version=version("ensemblist"),
         lifespan=lambda _: service.running(),
-        exception_handlers={**FASTAPI_HANDLERS},
+        exception_handlers=FASTAPI_HANDLERS,
         redirect_slashes=False,
         openapi_url=None,
     )

@@ -33,6 +33,9 @@ def _schema(shape: Any) -> Json:
             return node
         if "$ref" in node:
             return expand(parts[node["$ref"]])
+        if "prefixItems" in node:
+            # Tuples as plain arrays, which more of the tools that read the document understand.
+            return {"type": "array", "items": {"anyOf": expand(node["prefixItems"])}}
         return {key: expand(value) for key, value in node.items() if key != "discriminator"}
 
     return dict(expand(schema))

@@ -84,5 +84,5 @@ def _start_worker(settings: Settings, counters: Path) -> ASGIApp:
     # Both keep probes quick beside a large batch: full collections skip the libraries' objects,
     # and the event loop waits less for its turn at the interpreter.
     gc.freeze()
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     return app

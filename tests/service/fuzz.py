@@ -15,9 +15,11 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["ensemblist_service.guards", "ensemblist_service.predicting", "ensemblist.schema"]
-):
+from ensemblist.graph.steps import step_types
+
+# The kernels are imported first, since Numba cannot compile instrumented functions.
+step_types()
+with atheris.instrument_imports(include=["ensemblist", "ensemblist_service"]):
     import polars as pl
 
     from ensemblist.registry.store import Registry

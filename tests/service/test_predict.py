@@ -80,6 +80,21 @@ def test_an_unseen_category_warns_and_extra_keys_are_ignored(http):
     assert "city" in warning
 
 
+@pytest.mark.parametrize("kind", ["rows", "lists"])
+def test_a_body_that_is_read_in_blocks_is_treated_as_one(http, stocked, kind):
+    def post(rows, route="predict"):
+        return http.post(f"/{route}/binary", content=bodies_of(rows)[kind][0]).json()
+
+    rows = make_rows(n=20_000)
+    rows[0]["city"], rows[-1]["city"] = "Lima", "Quito"
+    reply = post(rows)
+    assert reply["probabilities"] == stocked.load("binary").model().predict_proba(rows).tolist()
+    assert len(reply["warnings"]) == 1
+    assert post(rows, "compare")["models"][0]["predictions"] == reply["predictions"]
+    rows[-1]["income"] = 1e300
+    assert post(rows)["error"].startswith("Row 19999, column 'income'")
+
+
 def one_row(**changes):
     return json.dumps({"rows": [ROWS[0] | changes]})
 

@@ -1,6 +1,6 @@
 """The one place where an exception becomes a status and a `{"error", "code"}` body."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 from fastapi import Request
@@ -69,7 +69,7 @@ async def _raise_validation_error(_: Request, error: RequestValidationError) -> 
 
 
 # FastAPI's own failures are raised again as ours, and so reach the gate like any other.
-FASTAPI_HANDLERS = {
+FASTAPI_HANDLERS: dict[Any, Any] = {
     HTTPException: _raise_routing_error,
     RequestValidationError: _raise_validation_error,
 }

@@ -50,7 +50,8 @@ class Gate:
             # Counted before it is sent, so that a caller's next scrape already includes it.
             seconds = perf_counter() - started
             self.service.telemetry.count_request(call, reply.status, code, seconds)
-            if code or self._access_log:
+            # An overload shows in the metrics; a line for each refusal would only add to it.
+            if self._access_log or (code and reply.status != 429):
                 _log_request(call, scope["method"], reply.status, code, seconds)
             sent = [(b"content-length", b"%d" % len(reply.body)), (b"x-request-id", request_id)]
             sent += reply.headers

@@ -76,6 +76,7 @@ class Intake:
                 f"The body is over the limit of {self._max_bytes} bytes. Send fewer rows at a time."
             )
         if size > _ALWAYS_ADMITTED_BYTES:
+            self._pool.check_room()
             self.release(call)
             room = _LARGEST_BODIES_HELD * self._max_bytes
             if sum(self._held_bytes.values()) + size > room:

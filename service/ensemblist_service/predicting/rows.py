@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from ensemblist.errors import InputError, LimitError
 from ensemblist.model import Model
@@ -12,6 +13,7 @@ from ensemblist.schema.picking import check_lengths
 from ensemblist.tables.names import tidy_names
 from ensemblist.tables.reading import read_bytes
 from ensemblist_service.guards.failures import HttpError
+from ensemblist_service.guards.pool import give_way
 from ensemblist_service.messages import ARROW, CSV, JSON, Call
 
 # What curl and other tools call a body when they are not told its type.
@@ -19,6 +21,8 @@ _UNTYPED = {"", "application/x-www-form-urlencoded", "application/octet-stream",
 _SHAPES = 'Send {"rows": [{"column": value}]} or {"columns": [...], "data": [[...]]}.'
 _MOST_NUMBERS = 8_000_000
 _ALWAYS_FEW_ROWS = 100
+_BLOCK_BYTES = 2**18
+_MOST_BLOCK_ROWS = 4096
 
 
 class Rows(NamedTuple):
@@ -41,13 +45,50 @@ class Rows(NamedTuple):
         return [dict(zip(names, row, strict=True)) for row in self.cells]
 
 
+class _UnreadRows(Rows):
+    """Each row is still JSON text. Read whole, a long body would take ten times its size in
+    memory, and keep the interpreter from the probes for most of a second."""
+
+    def encode(self, encoder: Encoder) -> Encoded:
+        strict = Encoder(encoder.schema, adapts=False)
+        step = min(_BLOCK_BYTES // len(self.cells[0]) + 1, _MOST_BLOCK_ROWS)
+        blocks = []
+        try:
+            for start in range(0, self.n_rows, step):
+                blocks.append(self._read(slice(start, start + step)).encode(strict))
+                give_way()
+        except InputError:
+            # Only all the rows together can show another convention, or number the bad row.
+            return self._read(slice(None)).encode(encoder)
+        # Each block warns of the same column with an example of its own.
+        by_subject = {text.partition(", such as")[0]: text for _, said in blocks for text in said}
+        return Encoded(np.concatenate([it.matrix for it in blocks]), list(by_subject.values()))
+
+    def by_name(self) -> Any:
+        return self._read(slice(None)).by_name()
+
+    def _read(self, part: slice) -> Rows:
+        decoder = _DICTS if self.columns is None else _LISTS
+        cells = decode_json(decoder, msgspec.json.encode(self.cells[part]), _SHAPES)
+        return Rows(cells, len(cells), self.columns)
+
+
 class _Body(msgspec.Struct, gc=False):
     rows: list[dict[str, Any]] | None = None
     columns: list[str] | None = None
     data: list[list[Any]] | None = None
 
 
+class _LongBody(msgspec.Struct, gc=False):
+    rows: list[msgspec.Raw] | None = None
+    columns: list[str] | None = None
+    data: list[msgspec.Raw] | None = None
+
+
 _BODY = msgspec.json.Decoder(_Body)
+_LONG_BODY = msgspec.json.Decoder(_LongBody)
+_DICTS = msgspec.json.Decoder(list[dict[str, Any]])
+_LISTS = msgspec.json.Decoder(list[list[Any]])
 
 
 def read_rows(call: Call) -> Rows:
@@ -88,9 +129,11 @@ def decode_json(decoder: msgspec.json.Decoder[Any], body: bytes, advice: str) ->
 
 
 def _read_json(body: bytes) -> Rows:
-    given: _Body = decode_json(_BODY, body, _SHAPES)
+    is_long = len(body) > 2 * _BLOCK_BYTES
+    given = decode_json(_LONG_BODY if is_long else _BODY, body, _SHAPES)
+    kind = _UnreadRows if is_long else Rows
     if given.rows is not None and given.data is None:
-        return Rows(given.rows, len(given.rows))
+        return kind(given.rows, len(given.rows))
     if given.rows is None and given.columns is not None and given.data is not None:
-        return Rows(given.data, len(given.data), given.columns)
+        return kind(given.data, len(given.data), given.columns)
     raise InputError(f"The body must hold its rows in exactly one form. {_SHAPES}", "invalid_body")

@@ -89,8 +89,9 @@ class Counters:
         slot = next(self._free_slots)
         slot["key"] = msgspec.json.encode(key)
         slot["is_set"] = 1
-        values = self._series[key] = slot["values"].data.cast("B").cast("d")
-        return values
+        # A memoryview, which is quicker than an array at adding to one entry.
+        self._series[key] = slot["values"].data.cast("B").cast("d")
+        return self._series[key]
 
     def _new_slots(self) -> Iterator[np.void]:
         while True:
