@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
@@ -77,6 +78,9 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 def _start_worker(settings: Settings, counters: Path) -> ASGIApp:
+    # A worker is meant for one core. These libraries would start a thread for each of the host's.
+    for variable in ("OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+        os.environ.setdefault(variable, "1")
     # Imported here, so that the supervisor of several workers stays small.
     from ensemblist_service.app import create_app
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from ensemblist.graph.threads import one_thread
 from ensemblist_service.guards.failures import busy
 
 T = TypeVar("T")
@@ -56,4 +57,5 @@ def give_way() -> None:
 
 def _run_for(loop: asyncio.AbstractEventLoop, work: Callable[[], T]) -> T:
     _this_thread.loop = loop
-    return work()
+    with one_thread():
+        return work()
