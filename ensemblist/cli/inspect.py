@@ -1,6 +1,5 @@
 """`ensemblist inspect`: how a file is read, before any training."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,15 +7,13 @@ import typer
 from rich.table import Column, Table
 
 from ensemblist.cli.options import JsonOption, split_commas
-from ensemblist.cli.output import print_json, remarks, results
+from ensemblist.cli.output import print_json, results
 from ensemblist.cli.reading import FileArgument, TypeOption, parse_types, with_read_options
 from ensemblist.schema.columns import Target, Task
 from ensemblist.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from ensemblist.schema.inferring.summary import ColumnSummary
-
-_MOST_NAMES_LISTED = 8
 
 
 @with_read_options
@@ -56,20 +53,6 @@ def command(
     results.print(_table_of(found.summaries))
     for note in ([_describe_target(goal)] if goal else []) + found.notes:
         results.print(note, soft_wrap=True)
-
-
-def print_summary(summaries: Sequence["ColumnSummary"]) -> None:
-    """The short form: the columns in use by type, with their gaps."""
-    used = [summary for summary in summaries if summary.used]
-    remarks.print(f"Using {len(used):,} of {len(summaries):,} columns:")
-    for column_type, count in Counter(summary.type for summary in used).items():
-        names = [
-            _printable(summary.name) + (f" ({summary.missing:,} missing)" * bool(summary.missing))
-            for summary in used
-            if summary.type == column_type
-        ]
-        more = f" and {count - _MOST_NAMES_LISTED:,} more" * (count > _MOST_NAMES_LISTED)
-        remarks.print(f"  {column_type}: {', '.join(names[:_MOST_NAMES_LISTED])}{more}")
 
 
 def _table_of(summaries: Sequence["ColumnSummary"]) -> Table:

@@ -163,7 +163,7 @@ def _are_numbered_names(cells: Row, is_beside_words: bool) -> bool:
 def _is_units_row(row: Row, typed: list[int]) -> bool:
     cells = [row[idx] for idx in typed if idx < len(row)]
     n_words = sum(not _is_gap(cell) for cell in cells)
-    is_alone = n_words == _n_filled(row) == 1 and len(row) > 1
+    is_alone = n_words == sum(not _is_gap(cell) for cell in row) == 1 and len(row) > 1
     return (n_words >= 2 or is_alone) and not any(map(_is_value, cells))
 
 

@@ -76,6 +76,7 @@ VARIANTS = {
     "comments": "# Made by a script, on a Monday, for a test, by nobody\n" + CLEAN,
     "group names": "a,b,b,c,c,c,c\n" + CLEAN,
     "units row": joined(TOP, ",EUR,pieces,,,,", *LINES),
+    "one unit": joined(TOP, ",$,-,,,,", *LINES),
     "empty rows": joined(TOP, "", *LINES[:9], ",,,,,,", "  ", *LINES[9:], ",,,,,,", ""),
     "second section": joined(TOP, *LINES[:9], "", "South", TOP, *LINES[9:]),
     "totals and source": CLEAN + 'Total,"1,234.5",99,,,,\n\nSource: our own books\n',
