@@ -91,7 +91,7 @@ def _stored_cells(comparison: Comparison) -> Cells:
         return lambda it: _figure(it.validation, name, it.standing.validation_intervals.get(name))
 
     def flags(entry: Entry) -> str:
-        return " ".join(filter(None, [entry.standing.fit, entry.standing.on_frontier and "*"]))
+        return f"{'*' * entry.standing.on_frontier:1} {entry.standing.fit or ''}".rstrip()
 
     return {
         f"validation\n{metric}": validation(metric),

@@ -129,4 +129,4 @@ def _round_edges(values: Floats) -> Floats:
 
 
 def _bins(values: Floats, edges: Floats) -> Integers:
-    return np.clip((values - edges[0]) / (edges[1] - edges[0]), 0, len(edges) - 2).astype(np.int64)
+    return np.searchsorted(edges[1:-1], values, "right")

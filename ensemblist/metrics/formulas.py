@@ -89,7 +89,7 @@ def matthews(outcomes: Tally) -> Tally:
     actual, answered = tp + fn, tp + fp
 
     def spread(counts: Tally) -> Tally:
-        return np.sum(counts * (counts.sum(axis=-1, keepdims=True) - counts), axis=-1)
+        return np.asarray((counts * (counts.sum(axis=-1, keepdims=True) - counts)).sum(axis=-1))
 
     covariance = tp.sum(axis=-1) * actual.sum(axis=-1) - (actual * answered).sum(axis=-1)
     return ratio(covariance, np.sqrt(spread(actual) * spread(answered)))

@@ -15,7 +15,7 @@ def read_weights(table: Table, name: str, counted: Flags) -> Floats:
     if not weights[counted].any():
         raise InputError(f"Every weight in column {name!r} is 0. Check --weight.")
     weights /= weights[counted].max()
-    return weights / weights[counted].mean()
+    return weights / float(weights[counted].mean())
 
 
 def read_times(table: Table, name: str, counted: Flags) -> Floats:

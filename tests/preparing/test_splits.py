@@ -34,6 +34,7 @@ def test_the_seed_alone_decides_a_split():
 def test_a_class_of_one_row_is_never_held_out(seed):
     rows = rows_of([0] * 10 + [1] * 10 + [2])
     assert 20 in hold_out(rows, "multiclass", 0.5, seed)[0]
+    assert all(20 not in held for _, held in folds(rows, "multiclass", 5, seed))
 
 
 def test_no_fold_learns_from_a_single_class():

@@ -13,7 +13,7 @@ Split = tuple[Integers, Integers]
 _REGRESSION_STRATA = 10
 # A group with more than this share of the rows is placed with care; the others average out.
 _LARGE_GROUP = 1 / 200
-_LEFT_OUT = -1
+_NOWHERE = -1
 
 
 def hold_out(rows: Rows, task: Task, share: float, seed: int) -> Split:
@@ -24,7 +24,8 @@ def hold_out(rows: Rows, task: Task, share: float, seed: int) -> Split:
     """
     if share <= 0:
         return np.arange(len(rows)), np.arange(0)
-    parts = _parts(rows, task, np.array([1 - share, share]), seed)
+    parts, sides = _parts(rows, task, np.array([1 - share, share]), seed)
+    parts = np.where(parts == sides, parts, _NOWHERE)
     if task != "regression" and not _varies(rows.times):
         lost = np.isin(rows.target, rows.target[parts == 0], invert=True)
         if lost.any():
@@ -40,16 +41,22 @@ def hold_out(rows: Rows, task: Task, share: float, seed: int) -> Split:
 def folds(rows: Rows, task: Task, n_folds: int, seed: int) -> list[Split]:
     """Up to `n_folds` splits, whose validation parts do not overlap.
 
-    With times, each learns only from earlier rows, so the first rows are in no validation part. A
-    fold that would be empty or learn from one class is left out; a very rare class can be absent.
+    With times, each learns only from earlier rows, so the first rows are in no validation part. Nor
+    is the only row of a class. A fold that would be empty or learn from one class is left out; a
+    very rare class can still be absent from a fold's training rows.
     """
     in_time = _varies(rows.times)
     n_parts = n_folds + in_time
-    parts = _parts(rows, task, np.full(n_parts, 1 / n_parts), seed)
+    parts, sides = _parts(rows, task, np.full(n_parts, 1 / n_parts), seed)
+    # No model can know a class from its own only row, and that one error would swamp a log loss.
+    can_be_scored = np.ones(len(rows), np.bool_)
+    if task != "regression":
+        classes = rows.target.astype(np.int64)
+        can_be_scored = np.bincount(classes)[classes] > 1
     splits = []
     for part in range(n_parts):
-        learns = (parts != _LEFT_OUT) & (parts < part) if in_time else parts != part
-        train_idx, validation_idx = np.flatnonzero(learns), np.flatnonzero(parts == part)
+        train_idx = np.flatnonzero((sides != part) & ((parts < part) | (not in_time)))
+        validation_idx = np.flatnonzero((sides == part) & (parts == part) & can_be_scored)
         if len(validation_idx) and _can_learn(rows.target[train_idx], task):
             splits.append((train_idx, validation_idx))
     if not splits:
@@ -75,19 +82,21 @@ def _units(rows: Rows) -> Integers:
     return np.unique(rows.groups, return_inverse=True)[1]
 
 
-def _parts(rows: Rows, task: Task, shares: Floats, seed: int) -> Integers:
-    """Each row's part, where part i is to get `shares[i]` of the rows."""
+def _parts(rows: Rows, task: Task, shares: Floats, seed: int) -> tuple[Integers, Integers]:
+    """Each row's part, where part i is to get `shares[i]` of the rows, and the part of its group.
+
+    The two differ only with both groups and times, where a group can outlast a stretch of time.
+    """
     rng = np.random.default_rng(seed)
     units = _units(rows)
     if rows.times is None or not _varies(rows.times):
-        return _deal(units, _strata(rows.target, task), shares, rng)[units]
+        parts = _deal(units, _strata(rows.target, task), shares, rng)[units]
+        return parts, parts
     parts = _in_order(rows.times, shares)
     if not _varies(rows.groups):
-        return parts
-    # Each group is given to one stretch of time, and its rows from other stretches sit out.
+        return parts, parts
     mean_parts = np.bincount(units, parts) / np.bincount(units)
-    group_parts = _in_order((mean_parts + rng.random(len(mean_parts)) * 1e-9)[units], shares)
-    return np.where(parts == group_parts, parts, _LEFT_OUT)
+    return parts, _in_order((mean_parts + rng.random(len(mean_parts)) * 1e-9)[units], shares)
 
 
 def _in_order(times: Floats, shares: Floats) -> Integers:
@@ -96,7 +105,7 @@ def _in_order(times: Floats, shares: Floats) -> Integers:
     middles = (counts.cumsum() - counts / 2) / len(times)
     parts = np.searchsorted(shares.cumsum()[:-1], middles)
     parts[0], parts[-1] = 0, len(shares) - 1
-    return parts[moments]
+    return np.asarray(parts[moments])
 
 
 def _strata(target: Floats, task: Task) -> Integers:
@@ -110,7 +119,7 @@ def _deal(units: Integers, strata: Integers, shares: Floats, rng: np.random.Gene
     """Each unit's part, such that every part gets its share of every stratum."""
     sizes, totals = np.bincount(units), np.bincount(strata)
     wanted = np.outer(shares, totals)
-    parts = np.full(len(sizes), _LEFT_OUT)
+    parts = np.full(len(sizes), _NOWHERE)
     large = rng.permutation(np.flatnonzero(sizes > max(1, _LARGE_GROUP * len(units))))
     if len(large):
         is_large = np.isin(units, large)
@@ -123,7 +132,7 @@ def _deal(units: Integers, strata: Integers, shares: Floats, rng: np.random.Gene
     by_rarity = np.argsort(totals)
     rarest = np.full(len(sizes), len(totals))
     np.minimum.at(rarest, units, np.argsort(by_rarity)[strata])
-    waiting = rng.permutation(np.flatnonzero(parts == _LEFT_OUT))
+    waiting = rng.permutation(np.flatnonzero(parts == _NOWHERE))
     waiting = waiting[np.argsort(rarest[waiting].astype(np.int16), kind="stable")]
     for members in np.split(waiting, np.flatnonzero(np.diff(rarest[waiting])) + 1):
         if len(members):

@@ -107,7 +107,8 @@ class Contest:
         if self.tuner is None:
             return self._measure(panel, values, None)
         tuned = self.tuner.tune(panel.rows, values[0], panel.bootstrap.buckets)
-        result = self._measure(panel, [values[0], tuned.predicted[:, None] * 1.0], tuned.threshold)
+        labels = tuned.predicted[:, None].astype(np.float64)
+        result = self._measure(panel, [values[0], labels], tuned.threshold)
         return replace(result, holds_floor=tuned.holds_floor)
 
     def _measure(self, panel: Panel, values: Sequence[Matrix], threshold: float | None) -> Result:

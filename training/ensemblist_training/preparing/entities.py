@@ -21,13 +21,15 @@ _LARGEST_SHARE = 0.1
 _MOST_ROWS_EACH = 50
 _N_PAIRS = 1000
 
-_ID = r"(id|uuid|guid|key|no|nr|num|number|code|name|hash)"
 _BEING = (
     "(patient|subject|participant|respondent|person|individual|customer|client|user|member|account"
     "|student|employee|household|speaker|device|session|entity)"
 )
-_NAMES_A_BEING = re.compile(rf"id|(.* )?{_BEING} ?{_ID}|{_ID} ?{_BEING}")
-_NAMES_AN_ID = re.compile(rf"{_BEING}|(.* )?(id|uuid|guid|key)|id .*")
+# The first is proof enough. The second may be an ordinary category, so the rows must bear it out.
+_NAMES_A_BEING = re.compile(rf"id|(.* )?{_BEING} ?(id|uuid|guid)|id ?{_BEING}")
+_NAMES_AN_ID = re.compile(
+    rf"{_BEING} ?(no|nr|nbr|num|number|code|name|hash)?|(.* )?(id|uuid|guid|key)|id .*"
+)
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,8 @@ def shortlist(context: Context) -> Flags:
     columns, target = rows.matrix[np.ix_(drawn, np.flatnonzero(found))].T.copy(), rows.target[drawn]
     order = np.argsort(columns)
     are_equal = np.diff(np.take_along_axis(columns, order, axis=1)) == 0
-    near, far = abs(np.diff(target[order])), abs(np.diff(target))
-    if context.has_classes:
-        near, far = near > 0, far > 0
+    farthest = 1 if context.has_classes else np.inf
+    near, far = (np.minimum(abs(np.diff(values)), farthest) for values in (target[order], target))
     found[found] = (near * are_equal).sum(axis=1) < 0.7 * far.mean() * are_equal.sum(axis=1)
     return np.asarray(found)
 

@@ -97,7 +97,7 @@ class Screening:
             else:
                 continue
             if entities.identifies_entity(name, keys, context, own_slots, kind == "number"):
-                yield name, (kind == "number", np.count_nonzero(np.bincount(keys[keys >= 0])))
+                yield name, (kind == "number", len(np.unique(keys[keys >= 0])))
 
     def _repeats(self, name: str) -> bool:
         return self.table.column(name).n_unique() < 0.97 * len(self.table)

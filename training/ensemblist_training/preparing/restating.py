@@ -12,6 +12,7 @@ _SAMPLE_ROWS = 1000
 # In a table this small, an honest column matches the target by luck.
 _FEWEST_ROWS = 20
 _MOST_SLIPS = 0.02
+_LEAST_FILLED = 0.25
 _UNEXPLAINED_VARIANCE = 5e-5
 
 
@@ -63,7 +64,9 @@ def _restates_class(matrix: Matrix, target: Floats, most_slips: float) -> Flags:
     gaps = np.fmin.reduce(np.diff(np.sort(usual, axis=0), axis=0), axis=0, initial=np.inf)
     n_slips = (abs(matrix - usual[classes]) > gaps / 8).sum(axis=0)
     present = 1 - is_missing.mean(axis=0)
-    found = (gaps > 0) & np.isfinite(gaps) & (present >= 0.25) & (n_slips <= allowed * present)
+    found = (
+        (gaps > 0) & np.isfinite(gaps) & (present >= _LEAST_FILLED) & (n_slips <= allowed * present)
+    )
     if len(counts) == 2:
         n_unlike = (is_missing != classes[:, None]).sum(axis=0)
         found |= np.minimum(n_unlike, len(target) - n_unlike) <= allowed
@@ -73,7 +76,7 @@ def _restates_class(matrix: Matrix, target: Floats, most_slips: float) -> Flags:
 def _medians(matrix: Matrix) -> Floats:
     """A middle value of each column, gaps aside; several times quicker than `np.nanmedian`."""
     middles = (~np.isnan(matrix)).sum(axis=0) // 2
-    return np.sort(matrix, axis=0)[middles, np.arange(matrix.shape[1])]
+    return np.take_along_axis(np.sort(matrix, axis=0), middles[None], axis=0).ravel()
 
 
 def _restates_value(matrix: Matrix, target: Floats, most_slips: float) -> Flags:
@@ -89,6 +92,7 @@ def _restates_value(matrix: Matrix, target: Floats, most_slips: float) -> Flags:
     in_step = np.minimum(rises, falls) <= most_slips * n_steps
 
     is_present = ~np.isnan(matrix)
+    enough &= is_present.mean(axis=0) >= _LEAST_FILLED
     with np.errstate(all="ignore"):
         x, y = (np.where(is_present, values, 0.0) for values in (matrix, target[:, None]))
         x, y = (is_present * (v - v.sum(axis=0) / is_present.sum(axis=0)) for v in (x, y))
