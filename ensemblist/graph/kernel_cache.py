@@ -1,8 +1,9 @@
 """Keeping compiled kernels on disk.
 
 Numba's own cache refuses a folder that it cannot write to, even for reading, and does not notice
-an edit to what a kernel uses from another file. This one reads every folder that Numba
-would try, writes to the first that lets it, and works without any.
+an edit to what a kernel uses from another file. This one uses NUMBA_CACHE_DIR if that is set, and
+otherwise `__pycache__` and then the user's cache folder. It reads each, writes to the first that
+lets it, and works without any.
 """
 
 import hashlib
@@ -24,6 +25,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None]) -> None:
         self._function = function
         self._on_miss = on_miss
+        _source_hash(function.__module__)  # Now, while the files are still what was imported.
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         for folder in self._folders():
