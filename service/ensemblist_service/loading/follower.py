@@ -1,9 +1,9 @@
 """Following one predictor: loading what its `live.json` asks for, and keeping what works."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from ensemblist.errors import EnsemblistError
+from ensemblist.registry.disk import read_file
 from ensemblist.registry.live import LIVE, Choice, LiveState
 from ensemblist.registry.store import Registry
 from ensemblist.version import Version
@@ -25,25 +25,29 @@ class Follower:
         self._registry = registry
         self._predictor = predictor
         self._live_path = registry.path / predictor / LIVE
-        self._settled_text: bytes | None = None
+        self._followed_text: bytes | None = None
         self._loads: dict[int, Loaded] = {}
 
+    def is_current(self) -> bool:
+        """Costs one read and one stat."""
+        # By content, since two changes can fall within one tick of the file system's clock.
+        is_same = self._followed_text is not None and self._followed_text == self._live_text()
+        return is_same and all(loaded.is_current() for loaded in self._loads.values())
+
     def refresh(self) -> None:
-        """Blocks while it loads. Where nothing has changed, it costs one read and one stat."""
-        text = None
-        if self._live_path.is_file():
-            # By content, since two changes can fall within one tick of the file system's clock.
-            with suppress(OSError), self._live_path.open("rb", buffering=0) as file:
-                text = file.read()
-        is_same = text is not None and text == self._settled_text
-        if is_same and all(loaded.is_current() for loaded in self._loads.values()):
-            return
+        """Blocks while it loads."""
+        text, self._followed_text = self._live_text(), None
         try:
             self._follow(self._registry.live(self._predictor))
-            self._settled_text = text
+            self._followed_text = text
         except EnsemblistError as error:
             self.failures = [Failure(self._predictor, None, str(error))]
-            self._settled_text = None
+
+    def _live_text(self) -> bytes | None:
+        try:
+            return read_file(self._live_path)
+        except (OSError, ValueError):
+            return None
 
     def _follow(self, state: LiveState) -> None:
         loads: dict[int, Loaded] = {}

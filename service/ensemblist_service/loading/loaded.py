@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 # Files that have not changed can still load later, after a network fault or a lack of memory.
 _RETRY_SECONDS = 30.0
 # The arrays, their packed forms, and the manifest as Python objects.
-_BYTES_IN_MEMORY_A_BYTE_ON_DISK = 3
+_BYTES_IN_MEMORY_A_BYTE_ON_DISK = 2
 
 
 class FileStamp(NamedTuple):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event, Lock, Thread
 
@@ -15,6 +16,8 @@ from ensemblist_service.loading.serving import Serving
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
+# Most of a load is hashing and packing, which release the interpreter.
+_LOADING_THREADS = 4
 
 
 class Shelf:
@@ -80,13 +83,12 @@ class Shelf:
         """Catch up with the registry. Blocks while it loads."""
         with self._refreshing:
             failures = self._list_predictors()
-            for name, follower in self._followers.items():
-                if self._stopping.is_set():
-                    return
-                follower.refresh()
-                failures += follower.failures
-                if follower.serving and follower.serving is not self.predictors.get(name):
-                    self._swap(name, follower.serving)
+            if behind := [name for name, it in self._followers.items() if not it.is_current()]:
+                with ThreadPoolExecutor(_LOADING_THREADS, "loading") as pool:
+                    for name, serving in zip(behind, pool.map(self._catch_up, behind), strict=True):
+                        if serving:
+                            self._swap(name, serving)
+            failures += [failure for it in self._followers.values() for failure in it.failures]
             self._cache.drop_stale()
             failures += [
                 Failure(*key, str(loaded.outcome))
@@ -94,6 +96,12 @@ class Shelf:
                 if isinstance(loaded.outcome, EnsemblistError)
             ]
             self._report(list(dict.fromkeys(failures)))
+
+    def _catch_up(self, name: str) -> Serving | None:
+        follower = self._followers[name]
+        if not self._stopping.is_set():
+            follower.refresh()
+        return follower.serving if follower.serving is not self.predictors.get(name) else None
 
     def _list_predictors(self) -> list[Failure]:
         """A predictor whose folder is removed is dropped; a registry that vanishes drops none."""
