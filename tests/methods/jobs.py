@@ -26,7 +26,10 @@ QUICK = {
 
 
 def rows_for(encoding, task, n_rows=240, seed=0):
-    matrix, target = table(task, gaps=encoding in ("native", "numeric"), n_rows=n_rows, seed=seed)
+    has_codes = encoding in ("codes", "native")
+    matrix, target = table(
+        task, gaps=encoding not in ("filled", "scaled"), n_rows=n_rows, seed=seed
+    )
     if encoding == "scaled":
         matrix[:, CATEGORY] %= 2
     return Rows(matrix, target)
@@ -40,9 +43,9 @@ def job_for(name, task, settings=None, n_rows=240, **changes):
         "rows": rows_for(encoding, task, n_rows),
         "stopping_rows": rows_for(encoding, task, 100, seed=1),
         "task": task,
-        "n_levels": np.array([0, 0, 0, N_LEVELS * (encoding == "native")], np.int32),
+        "n_levels": np.array([0, 0, 0, N_LEVELS * has_codes], np.int32),
         "feature_names": ["size", "age", "floor", "town"],
-        "level_names": {CATEGORY: ["Ely", "Rye", "Wells"]} if encoding == "native" else {},
+        "level_names": {CATEGORY: ["Ely", "Rye", "Wells"]} if has_codes else {},
         "settings": settings,
     }
     return Job(**fields | changes)

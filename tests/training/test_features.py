@@ -47,7 +47,7 @@ def test_the_graph_computes_what_training_saw(encoding, learner):
 
     strange = evaluate(features.node, np.array([[np.nan] * 5, [3e38, -3e38, 1e11, UNSEEN, UNSEEN]]))
     assert not np.isinf(strange).any()
-    assert encoding in ("native", "numeric") or not np.isnan(strange).any()
+    assert encoding in ("codes", "native", "numeric") or not np.isnan(strange).any()
 
 
 def test_a_level_mean_tells_a_row_nothing_of_its_own_group():

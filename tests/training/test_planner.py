@@ -49,7 +49,8 @@ class Scripted:
 
     def submit(self, task):
         future = Future()
-        if not self.mishap(task, future):
+        self.mishap(task, future)
+        if not future.done() and not future.running():
             n_rows = 0 if task.fold is None else len(self.workload.folds[task.fold][1])
             future.set_result(record_of(n_rows))
         return future
@@ -74,7 +75,7 @@ def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
     def time_runs_out(planner, task, future):
         if (task.name, task.fold) == ("b", 2):
             planner.end = -math.inf
-            return True
+            future.set_running_or_notify_cancel()
 
     planner, workers = plan(time_runs_out)
     assert list(planner.members) == ["a"]
@@ -89,7 +90,6 @@ def test_a_fit_that_runs_out_of_memory_is_lost_alone():
     def exhausted(planner, task, future):
         if (task.name, task.fold) == ("a", 1):
             future.set_exception(MemoryError())
-            return True
 
     planner, _ = plan(exhausted)
     assert list(planner.members) == ["b", "c"]
@@ -100,7 +100,6 @@ def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
     def cut_short(planner, task, future):
         if (task.name, task.fold) == ("a", None):
             future.set_result(record_of(rounds=10))
-            return True
 
     planner, _ = plan(cut_short)
     assert planner.members["a"].refit is None

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from ensemblist.registry.manifest import Manifest
     from ensemblist.tables.table import Table
     from ensemblist.version import Version
-    from ensemblist_training.preparing.dataset import Dataset
     from ensemblist_training.rows import Rows
 
 # Kernels load from their cache well within this, so any longer is the one-time compile.
@@ -94,7 +92,7 @@ def train_version(
         reading = options.columns.reading
         table = read_table(source, reading)
         dataset = prepare(table, options.columns, options.goal)
-        progress.note(_summary(dataset))
+        progress.read(dataset)
         test_table = table if test is None else read_table(test, reading)
         outcome = run(
             dataset,
@@ -113,20 +111,6 @@ def train_version(
 def options_of(manifest: "Manifest") -> RunOptions:
     """What a trained version was asked for."""
     return msgspec.convert(manifest.settings, RunOptions)
-
-
-def _summary(dataset: "Dataset") -> str:
-    target = dataset.schema.target
-    types = Counter(column.type for column in dataset.schema.columns)
-    columns = ", ".join(f"{count:,} {column_type}" for column_type, count in types.items())
-    task = (
-        f"{target.task}, {len(target.classes)} classes"
-        if target.task == "multiclass"
-        else target.task
-    )
-    return (
-        f"Predicting {target.name!r} ({task}) from {len(dataset.rows):,} rows; columns: {columns}"
-    )
 
 
 def _start_workers(cluster: str | None) -> Workers:

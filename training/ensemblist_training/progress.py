@@ -1,6 +1,10 @@
 """What a run tells its caller as it goes. This one is silent; the command line's is not."""
 
 import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ensemblist_training.preparing.dataset import Dataset
 
 
 class Progress:
@@ -8,8 +12,11 @@ class Progress:
         self.started = time.monotonic()
         """When the budget began."""
 
+    def read(self, dataset: "Dataset") -> None:
+        """The table has been read and screened."""
+
     def note(self, text: str) -> None:
-        """Something was read, decided or finished."""
+        """A model has finished."""
 
     def working_on(self, text: str) -> None:
         """What is under way now."""

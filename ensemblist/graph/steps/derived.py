@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Floats, Indices, Matrix
-from ensemblist.graph.jit import kernel
+from ensemblist.graph.jit import brief_kernel
 from ensemblist.graph.node import Step, require, require_indices
 
 OPERATORS = "+-*/"
@@ -31,7 +31,7 @@ class Arithmetic(Step):
         return _calculate(matrix, self.left, self.operators, self.right)
 
 
-@kernel
+@brief_kernel
 def _calculate(matrix: Matrix, left: Indices, operators: Indices, right: Indices) -> Matrix:
     out = np.empty((len(matrix), len(operators)))
     for row in range(len(matrix)):
@@ -58,7 +58,7 @@ class Ramps(Step):
         return _climb(matrix, self.columns, self.starts, self.ends)
 
 
-@kernel
+@brief_kernel
 def _climb(matrix: Matrix, columns: Indices, starts: Floats, ends: Floats) -> Matrix:
     out = np.empty((len(matrix), len(columns)))
     for row in range(len(matrix)):

@@ -2,13 +2,17 @@
 
 import sys
 import time
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import typer
 from rich.text import Text
 
+from ensemblist.cli.inspect import print_summary
 from ensemblist.cli.output import remarks
 from ensemblist_training.progress import Progress
+
+if TYPE_CHECKING:
+    from ensemblist_training.preparing.dataset import Dataset
 
 
 class ShownProgress(Progress):
@@ -24,6 +28,14 @@ class ShownProgress(Progress):
 
     def __exit__(self, *_: object) -> None:
         self._status.stop()
+
+    def read(self, dataset: "Dataset") -> None:
+        print_summary(dataset.summaries)
+        target = dataset.schema.target
+        classes = f" ({len(target.classes)} classes)" if target.task == "multiclass" else ""
+        self.note(
+            f"Predicting {target.name!r} from {len(dataset.rows):,} rows: {target.task}{classes}"
+        )
 
     def note(self, text: str) -> None:
         remarks.print(f"{time.monotonic() - self.started:5.1f} s  {text}")

@@ -37,7 +37,9 @@ class Bench:
         self._test = workload.rows.take(workload.test_idx)
         rows = workload.validation
         try:
-            self._folds = splits.folds(rows, workload.schema.target.task, _N_FOLDS, workload.seed)
+            # Another seed, or these folds would be the members' own again.
+            task, seed = workload.schema.target.task, workload.seed + 1
+            self._folds = splits.folds(rows, task, _N_FOLDS, seed)
             self._scored_idx = np.concatenate([held_idx for _, held_idx in self._folds])
         except InputError:
             self._folds, self._scored_idx = [], np.arange(len(rows))
@@ -120,6 +122,8 @@ class Bench:
     def _taught(self, lesson: Lesson, row_idx: Integers) -> Lesson:
         if COMBINERS[lesson.ensemble.method].learns_from_one_fold:
             row_idx = row_idx[row_idx < len(self._workload.folds[0][1])]
+            if not len(row_idx):
+                raise ValueError("its hold-out has too few rows")
         return replace(lesson, rows=lesson.rows.take(row_idx))
 
 

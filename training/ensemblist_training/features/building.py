@@ -1,5 +1,7 @@
 """The features for each encoding. They learn from the rows given, so each fold builds its own."""
 
+import math
+
 from ensemblist.graph.node import Node
 from ensemblist.graph.steps.derived import DATE_PARTS, DateParts
 from ensemblist.schema.columns import Schema
@@ -28,8 +30,8 @@ def build_features(
         derived = derived_features(numbers, categories, rows, schema.target.task, seed)
         numbers = join(numbers, derived)
 
-    if encoding == "native":
-        many = _with_levels(categories, above=_MANY_LEVELS)
+    if encoding in ("codes", "native"):
+        many = _with_levels(categories, above=_MANY_LEVELS if encoding == "native" else math.inf)
         codes = common_levels(categories, _MOST_NATIVE_LEVELS)
         return join(numbers, codes, target_means(many), frequencies(many))
 
@@ -51,7 +53,7 @@ def build_features(
     return join(numbers, flags, means)
 
 
-def _with_levels(categories: Features, above: int) -> Features:
+def _with_levels(categories: Features, above: float) -> Features:
     return categories.select([i for i, n in enumerate(categories.n_levels) if n > above])
 
 

@@ -31,8 +31,8 @@ class Features:
         """What a step makes of these features: numbers, unless `n_levels` says otherwise."""
         names = self.names if names is None else names
         level_names = self.level_names if n_levels else {}
-        values = step.run(self.values)
-        return type(self)(step(self.node), values, names, n_levels or [0] * len(names), level_names)
+        node, values = step(self.node), step.run(np.ascontiguousarray(self.values))
+        return type(self)(node, values, names, n_levels or [0] * len(names), level_names)
 
     def select(self, columns: Sequence[int]) -> Self:
         if list(columns) == list(range(len(self))):

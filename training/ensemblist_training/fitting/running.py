@@ -9,12 +9,15 @@ from ensemblist.graph.plan import Plan
 from ensemblist.graph.threads import one_thread
 from ensemblist_training.fitting.model import Effort, fit_model
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
+from ensemblist_training.methods.catalogue import METHODS
 
 # The rest of a fold's time goes to compiling, checking and scoring.
 _SHARE_FOR_FITTING = 0.88
 
 
 def run_task(workload: Workload, task: FitTask) -> FitRecord:
+    # Loads the method's library before the task's clock starts.
+    METHODS[task.learner.method].known_settings(workload.schema.target.task)
     started = time.monotonic()
     rows = workload.rows
     validation = test = rows.take(np.arange(0))
@@ -24,7 +27,7 @@ def run_task(workload: Workload, task: FitTask) -> FitRecord:
     effort = Effort(
         deadline=started + task.seconds * _SHARE_FOR_FITTING,
         seed=workload.seed + (0 if task.fold is None else task.fold + 1),
-        stopping_rows=validation or None,
+        stopping_rows=validation if validation and task.rounds is None else None,
         rounds=task.rounds,
         n_threads=task.n_threads,
         rebalance=workload.rebalance,

@@ -43,6 +43,7 @@ class FitTask:
     seconds: float
     """Counted from the task's start, because a worker on another machine has another clock."""
     rounds: int | None = None
+    """Without a count, a fold stops early on its validation rows."""
     n_threads: int = 1
 
 

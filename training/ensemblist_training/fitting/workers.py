@@ -110,8 +110,7 @@ def _new_process() -> loky.ProcessPoolExecutor:
 
 def load_libraries(*_: object) -> None:
     """So that no task pays for loading them out of its own time."""
-    for module in ("fitting.running", "methods.linear", "methods.random_forest"):
-        import_module(f"ensemblist_training.{module}")
+    import_module("ensemblist_training.fitting.running")
     import_module("ensemblist.graph.jit").warm_up()
 
 

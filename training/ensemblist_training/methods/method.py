@@ -9,10 +9,11 @@ from ensemblist.registry.manifest import Family
 from ensemblist.schema.columns import Task
 from ensemblist_training.rows import Rows
 
-Encoding = Literal["native", "numeric", "filled", "scaled"]
+Encoding = Literal["codes", "native", "numeric", "filled", "scaled"]
 """The features that a method takes.
 
-native   numbers with gaps, and categories as codes (at most 255 levels, gaps as NaN)
+codes    numbers with gaps, and categories as codes (at most 255 levels, gaps as NaN)
+native   as codes, and for a category of many levels also its mean target and its frequency
 numeric  numbers with gaps; categories have become numbers
 filled   as numeric, with no gaps
 scaled   no gaps, numbers near the unit scale, categories one-hot

@@ -60,7 +60,7 @@ def _with_members(models: dict[str, ModelOptions]) -> dict[str, ModelOptions]:
     """With "all" spelt out, and with the members that the ensembles need."""
     models = dict(models)
     if models.pop("all", None) is not None:
-        models = dict.fromkeys([*METHODS, *COMBINERS], ModelOptions()) | models
+        models = dict.fromkeys([*_USUAL_MEMBERS, *METHODS, *COMBINERS], ModelOptions()) | models
     ensembles = {name: it for name, it in models.items() if _method_of(name, it) in COMBINERS}
     for name, ensemble in ensembles.items():
         for member in ensemble.members:
@@ -98,7 +98,7 @@ def _obstacle(method: str, task: Task) -> str | None:
     if task not in METHODS[method].tasks:
         return f"{method} has no form for {task}"
     if (extra := METHODS[method].extra) and find_spec(extra) is None:
-        return f"it needs an extra, which `pip install '.[{extra}]'` in Ensemblist's folder adds"
+        return f"it needs an extra; in Ensemblist's folder, run pip install '.[{extra}]'"
     return None
 
 

@@ -26,7 +26,7 @@ def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
             seconds = min(task.seconds, max(0.0, planner.end - now))
             sent = replace(task, seconds=seconds, n_threads=workers.n_threads)
             limit = now + _OVERRUN_FACTOR * task.seconds + _OVERRUN_SECONDS
-            running[workers.submit(sent)] = task, min(limit, planner.end)
+            running[workers.submit(sent)] = task, limit
         if not running:
             return
         progress.working_on("Fitting " + ", ".join({task.name: 0 for task, _ in running.values()}))
@@ -34,7 +34,7 @@ def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
         for future, (task, limit) in list(running.items()):
             if future.done():
                 _report(planner, task, future)
-            elif planner.members and time.monotonic() > limit:
+            elif planner.members and time.monotonic() > min(limit, planner.end):
                 workers.abandon(future)
                 planner.fail(task, "it did not finish within its part of the budget")
             else:

@@ -26,6 +26,8 @@ class Member:
     """The entry's, fitted to the time that it was given."""
     allowed_seconds: float
     """For each fold."""
+    first_pass: "Member | None" = None
+    """The same folds stopped early one by one, where these repeat them at one count of rounds."""
     folds: dict[int, FitRecord] = field(default_factory=dict)
     refit: FitRecord | None = None
     search: list[dict[str, Any]] = field(default_factory=list)
@@ -46,10 +48,11 @@ class Member:
         return fmean(counts) if counts else None
 
     @property
-    def rounds_run(self) -> float:
-        """With those that showed that there was no more to gain."""
-        curves = [record.model.learning_curve for record in self.folds.values()]
-        return fmean([curve[-1][0] for curve in curves if curve] or [self.rounds or 1])
+    def round_seconds(self) -> float:
+        """What a round costs, counting those that showed that there was no more to gain."""
+        stopped = self.first_pass or self
+        curves = [record.model.learning_curve for record in stopped.folds.values()]
+        return stopped.fold_seconds / fmean([curve[-1][0] for curve in curves if curve] or [1])
 
     @cached_property
     def validation(self) -> Matrix:
@@ -73,8 +76,9 @@ class Member:
 
     def recipe(self) -> Recipe:
         method, model = METHODS[self.learner.method], self._published[0].model
-        curve = self.folds[max(self.folds)].model.learning_curve
+        curve = (self.first_pass or self).folds[max(self.folds)].model.learning_curve
         records = [*self.folds.values(), *filter(None, [self.refit])]
+        records += self.first_pass.folds.values() if self.first_pass else []
         return Recipe(
             method=method.name,
             family=method.family,

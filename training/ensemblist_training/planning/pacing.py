@@ -37,7 +37,7 @@ def paced(learner: Learner, pace: Pace, pilot: Member, seconds: float) -> Learne
 
 
 def _round_seconds(pace: Pace, pilot: Member) -> float:
-    return pace.round_cost * pilot.fold_seconds / pilot.rounds_run
+    return pace.round_cost * pilot.round_seconds
 
 
 def _distance(pace: Pace, pilot: Member) -> float:

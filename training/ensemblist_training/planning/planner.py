@@ -23,6 +23,8 @@ _SLACK = 1.15
 # A refit that the deadline cut shorter than this is worse than a fold's model.
 _LEAST_OF_A_REFIT = 0.7
 _MINOR_SHARE = 1.5
+_SMALL_FOLD = 400
+_CHEAP = 0.05
 
 
 class Planner:
@@ -80,7 +82,13 @@ class Planner:
                 member.refit = record
             return
         member.folds[task.fold] = record
-        if len(member.folds) == self._n_folds:
+        if len(member.folds) < self._n_folds:
+            return
+        if rounds := self._common_rounds(member):
+            self._queue_folds(
+                Member(member.entry, member.learner, member.allowed_seconds, member), rounds
+            )
+        else:
             self._admit(member)
             self._refit_when_settled(member.name)
 
@@ -128,11 +136,28 @@ class Planner:
         seconds = max(seconds, _SHORTEST_FIT_SECONDS)
         if entry.pace and (pilot := self.members.get(pacing.PILOT)):
             learner = pacing.paced(learner, entry.pace, pilot, seconds)
-        member = Member(entry, learner, seconds)
+        self._queue_folds(Member(entry, learner, seconds))
+
+    def _queue_folds(self, member: Member, rounds: int | None = None) -> None:
+        seconds = _SLACK * member.allowed_seconds
         for fold in range(self._n_folds):
-            task = FitTask(name=entry.name, learner=learner, fold=fold, seconds=_SLACK * seconds)
+            task = FitTask(
+                name=member.name, learner=member.learner, fold=fold, seconds=seconds, rounds=rounds
+            )
             self._owners[task] = member
             self._queue.append(task)
+
+    def _common_rounds(self, member: Member) -> int | None:
+        """A count at which to run the folds again, where that is needed and cheap.
+
+        A small fold that stops where its own rows look best flatters its model.
+        """
+        fold_rows = len(self._workload.validation) / self._n_folds
+        if member.first_pass or not member.rounds or self._n_folds < 2 or fold_rows > _SMALL_FOLD:
+            return None
+        left = (self.end - time.monotonic()) * self._n_slots
+        is_cheap = member.fold_seconds * self._n_folds < _CHEAP * left
+        return math.ceil(member.rounds) if is_cheap else None
 
     def _fold_seconds(self, entry: Entry) -> float:
         left, n_fits = self.end - time.monotonic(), self._n_folds + self._refit_cost
@@ -145,7 +170,7 @@ class Planner:
             seconds = max(seconds, min(needed, free / 2))
         elif not self._is_default_run:
             # Most fits end well before their limit, so a slow one may borrow from the others.
-            seconds = max(seconds, min(4 * seconds, free / 2))
+            seconds = max(seconds, min(3 * seconds, free / 3))
         in_sequence = math.ceil(self._n_folds / self._n_slots) + self._refit_cost
         return min(seconds, 0.9 * left / in_sequence)
 
