@@ -159,6 +159,8 @@ function pointNames(points) {
     ctx.font = `11px ${Chart.defaults.font.family}`;
     ctx.fillStyle = colour("text")();
     ctx.textBaseline = "middle";
+    // An outline in the card's colour keeps lines from running through a name.
+    Object.assign(ctx, { strokeStyle: colour("card")(), lineWidth: 4, lineJoin: "round" });
     const spots = points.map(({ x, y, name }) => {
       const centre = scales.x.getPixelForValue(x);
       return { name, centre, left: centre - 6, right: centre + 6, y: scales.y.getPixelForValue(y) };
@@ -178,6 +180,7 @@ function pointNames(points) {
         .find((box) => !taken.some((other) => overlap(box, other)));
       if (!free) continue;
       taken.push(free);
+      ctx.strokeText(name, free.left, free.y);
       ctx.fillText(name, free.left, free.y);
     }
   };

@@ -136,7 +136,7 @@ function multiclassCards({ confusion, per_class, calibration, class_curves }, { 
 
 function confusionTable(names, cells) {
   const totals = cells.map((row) => row.reduce((sum, n) => sum + n) || 1);
-  return heatTable("actual ↓ answered →", names, names, (row, column) => ({
+  return heatTable("actual\u00a0↓ answered\u00a0→", names, names, (row, column) => ({
     text: cells[row][column] || names.length <= 8 ? count(cells[row][column]) : "",
     strength: cells[row][column] / totals[row],
     tone: row === column ? "accent" : "bad",
