@@ -1,0 +1,1 @@
+"""How far recent inputs and predictions have moved from those of training."""
