@@ -21,6 +21,7 @@ _ISO_FORMATS = {
     rf"{_DAY}{_TIME}:[0-5]\d(?:\.\d{{1,6}})?Z$": "%Y-%m-%d?%H:%M:%S%.fZ",
 }
 _FEW_DATES = 100
+_MANY_DATES = 200_000
 
 
 class Distinct:
@@ -59,7 +60,7 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
     if isinstance(reader, NumberReader) and series.dtype == pl.String:
         quick = _plain_numbers(series, reader.column.decimal)
         values = reader.screen(quick.to_numpy())
-    elif isinstance(reader, DateReader) and not (reader.is_time_only or reader.own_gaps):
+    elif isinstance(reader, DateReader) and _suits_polars(reader, series):
         quick = _plain_dates(series).dt.epoch("us")
         values = quick.to_numpy() / 1e6
     else:
@@ -79,6 +80,14 @@ def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     if numbers.null_count() > len(texts) // 2:
         return texts.str.strip_chars().cast(pl.Float64, strict=False)
     return numbers
+
+
+def _suits_polars(reader: DateReader, series: pl.Series) -> bool:
+    if reader.is_time_only or reader.own_gaps:
+        return False
+    # Many rows fall on few days, and then reading each day once is quicker still.
+    is_long_text = series.dtype == pl.String and len(series) > _MANY_DATES
+    return not (is_long_text and series.str.len_bytes().max() == len("2024-01-31"))
 
 
 def _plain_dates(series: pl.Series) -> pl.Series:

@@ -58,11 +58,11 @@ def _is_empty(column: pl.Series) -> bool:
 def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, Flags]:
     is_blank, is_header = np.ones((2, frame.height), np.bool_)
     # Each column is only looked at in the rows that those before it leave in doubt.
-    in_doubt = np.arange(frame.height)
+    in_doubt: Integers | slice = slice(None)
     for column, name in zip(frame, chain(layout.header, repeat("")), strict=False):
-        texts = _stripped(column if len(in_doubt) == frame.height else column.gather(in_doubt))
-        is_blank[in_doubt[(texts != "").to_numpy()]] = False
-        is_header[in_doubt[(texts != name).to_numpy()]] = False
+        texts = _stripped(nameless(column)[in_doubt])
+        is_blank[in_doubt] &= (texts == "").to_numpy()
+        is_header[in_doubt] &= (texts == name).to_numpy()
         if not len(in_doubt := np.flatnonzero(is_blank | is_header)):
             break
     return is_blank, is_header & ~is_blank

@@ -50,8 +50,8 @@ class Sample:
             return "category" if self.is_declared_category else "number"
         if dtype != pl.String:
             return "date" if dtype.is_temporal() else "category"
-        n_truths = sum(n for text, n in self.texts.items() if key_of(text) in TRUTHS)
-        if n_truths == self.texts.total() and not all(map(is_number, self.texts)):
+        are_truths = all(key_of(text) in TRUTHS for text in self.texts)
+        if are_truths and not all(map(is_number, self.texts)):
             return "category"
         half = len(self.texts) / 2
         if sum(map(is_number, self.texts)) >= half or self._rows_that_are_numbers() > 0.5:
