@@ -96,7 +96,8 @@ def _print_history(name: str, state: "LiveState", versions: list[Entry]) -> None
     _print_table(("version", "status", "created", "rows", "model", "metric", "test"), versions)
     results.print()
     for event in state.history:
-        results.print(f"{_cell(event.time)}  {event.action} {event}", soft_wrap=True)
+        time = event.time.astimezone()
+        results.print(f"{time:%Y-%m-%d %H:%M}  {event.action} {event}", soft_wrap=True)
 
 
 def _print_table(keys: Iterable[str], entries: list[Entry]) -> None:
@@ -116,7 +117,7 @@ def _cell(value: object) -> str:
         case None:
             return "-"
         case datetime():
-            return f"{value.astimezone():%Y-%m-%d %H:%M}"
+            return f"{value.astimezone():%Y-%m-%d}"
         case float():
             return f"{value:.4g}"
         case list():

@@ -93,5 +93,16 @@ def test_a_breaking_version_is_not_promoted(retrain, flag):
     assert "'extra' is newly required" in report["reason"]
 
 
+def test_common_combinations_count_in_a_test_file_only(retrain):
+    old, new, test = (
+        table(seed, sign=sign).with_columns(pl.col("x").sign())
+        for seed, sign in enumerate([1, -1, -1])
+    )
+    retrain(old, "--promote", "--allow-breaking")
+    assert retrain(new, "--promote-if-better")[0] == 4
+    status, report = retrain(new, "--test", test, "--promote-if-better")
+    assert (status, report["judgement"]["n_rows"]) == (0, len(test))
+
+
 def test_a_bad_budget_is_refused(retrain):
     assert "budget" in retrain(OLD, "--budget", "-1")[0]

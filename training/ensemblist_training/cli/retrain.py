@@ -94,7 +94,7 @@ def command(
     if promote or (judgement and judgement.verdict == "better"):
         refusal = _promote(store, version, allow_breaking, before if judgement else None)
         outcome = "breaking_change" if refusal else "promoted"
-        reasons += refusal
+        reasons += [refusal] if refusal else []
 
     state = store.live(name)
     if as_json:
@@ -113,7 +113,7 @@ def command(
 
 def _promote(
     store: "Registry", version: "Version", allow_breaking: bool, instead_of: "Choice | None"
-) -> list[str]:
+) -> str | None:
     """Gives the refusal, if it would break today's callers."""
     try:
         store.promote(
@@ -122,5 +122,5 @@ def _promote(
     except RegistryError as error:
         if error.code != "breaking_change":
             raise
-        return [str(error)]
-    return []
+        return str(error)
+    return None
