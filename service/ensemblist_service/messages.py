@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -55,7 +55,7 @@ class Call:
             raise InputError(f"The query is not valid: {error}.", "invalid_query") from None
 
 
-class Reply(NamedTuple):
+class Reply(msgspec.Struct, frozen=True, gc=False):
     body: bytes
     headers: Sequence[tuple[bytes, bytes]] = ((b"content-type", JSON.encode()),)
     status: int = 200

@@ -85,8 +85,10 @@ def _start_worker(settings: Settings, counters: Path) -> ASGIApp:
     from ensemblist_service.app import create_app
 
     app = create_app(settings, counters)
-    # Both keep probes quick beside a large batch: full collections skip the libraries' objects,
-    # and the event loop waits less for its turn at the interpreter.
+    # A batch makes an object or two for each row, and should not set off collections that go
+    # through them and all the libraries' objects as well.
     gc.freeze()
+    gc.set_threshold(20_000)
+    # Beside a busy thread, the event loop waits this long for each turn at the interpreter.
     sys.setswitchinterval(0.0001)
     return app

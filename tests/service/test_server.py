@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import signal
 import socket
 from contextlib import closing, suppress
@@ -98,6 +99,10 @@ def test_one_worker_refuses_broken_requests_and_stops_cleanly(stocked, tmp_path,
             assert reply.status_code == 413
             reply = stalled.getresponse()
             assert (reply.status, json.load(reply)["code"]) == (408, "body_timeout")
+        pipelined = b"GET /health/live HTTP/1.1\r\n\r\nHEAD /docs HTTP/1.1\r\n\r\n" * 2
+        with connect(server).sock as sock, sock.makefile("rb") as replies:
+            sock.sendall(pipelined)
+            assert re.findall(rb"HTTP/1.1 (\d+)", replies.read()) == [b"200"] * 4
         assert list(tmp_path.glob("ensemblist-*/*.counters"))
         finish_across_a_stop(server)
         assert len(server.log()) == len(server.log_path.read_text().splitlines())

@@ -1,4 +1,4 @@
-"""The guards that must act before there is a request for the gate to see."""
+"""uvicorn's connections, with the guards that must act before the gate sees a request."""
 
 import asyncio
 
@@ -9,6 +9,28 @@ from ensemblist_service.guards.failures import HttpError, failure_reply
 _MOST_HEADER_BYTES = 2**16
 
 
+class _OneWrite:
+    """Stands in for a transport, and sends a reply's headers and body in one packet.
+
+    Two cost a tenth more for a small request. The gate never streams, so nothing waits for long.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._parts: list[bytes] = []
+        self.write = self._parts.append
+        self.is_closing = transport.is_closing
+
+    def flush(self) -> None:
+        if not self.is_closing():
+            self._transport.write(b"".join(self._parts))
+        self._parts.clear()
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
+
 class GuardedProtocol(HttpToolsProtocol):
     """uvicorn alone takes headers of any size, and waits for them for any time."""
 
@@ -16,6 +38,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._one_write = _OneWrite(transport)
         self._was_used = True
         self._close_if_idle()
 
@@ -28,6 +51,9 @@ class GuardedProtocol(HttpToolsProtocol):
         super().data_received(data)
         if self.cycle is not None and self.cycle.scope is self.scope:
             self._header_bytes = 0
+            # "100 Continue" must go out ahead of the reply.
+            if not self.expect_100_continue:
+                self.cycle.transport = self._one_write  # type: ignore[assignment]
         elif self.scope is scope_before:
             # The piece in which the headers began is not counted: it can also hold another body.
             self._header_bytes += len(data)
@@ -36,8 +62,9 @@ class GuardedProtocol(HttpToolsProtocol):
                 self._refuse(HttpError(431, "headers_too_large", message))
 
     def on_response_complete(self) -> None:
+        self._one_write.flush()
         self._was_used = True
-        # Otherwise uvicorn would only set a timer, which costs a tenth of a small request.
+        # Otherwise uvicorn would only set a timer for each request, where one in all will do.
         if self.pipeline or self.flow.read_paused:
             super().on_response_complete()
 
@@ -54,8 +81,8 @@ class GuardedProtocol(HttpToolsProtocol):
             self.transport.abort()
 
     def _refuse(self, error: HttpError) -> None:
-        body, headers, status = failure_reply(error)
-        headers = [*headers, (b"content-length", b"%d" % len(body)), (b"connection", b"close")]
-        lines = [b"%s: %s\r\n" % header for header in headers]
-        self.transport.write(b"".join([STATUS_LINE[status], *lines, b"\r\n", body]))
+        reply = failure_reply(error)
+        lines = [STATUS_LINE[reply.status], *(b"%s: %s\r\n" % pair for pair in reply.headers)]
+        lines.append(b"content-length: %d\r\nconnection: close\r\n\r\n" % len(reply.body))
+        self.transport.write(b"".join(lines) + reply.body)
         self.transport.close()

@@ -2,15 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from ensemblist.cli.options import split_commas
 from ensemblist.errors import LimitError
 from ensemblist.metrics.comparison import Comparison, compare
-from ensemblist_service.messages import Call, json_response
+from ensemblist_service.messages import json_response
 from ensemblist_service.openapi import documented
 from ensemblist_service.predicting.rows import check_size, read_rows
-from ensemblist_service.service import CallParameter, Service, ServiceParameter
+from ensemblist_service.service import CallParameter, ServiceParameter
 
 router = APIRouter(tags=["Comparing"])
 
@@ -28,34 +28,21 @@ Versions = Annotated[
 
 
 @router.get("/compare/{name}", summary="Leaderboard", openapi_extra=documented(Comparison))
-async def leaderboard(
-    service: ServiceParameter,
-    call: CallParameter,
-    name: str,
-    models: Models = "",
-    versions: Versions = "",
-) -> Response:
-    """Each model's validation metrics, benchmark latency and live percentiles."""
-    return await _compare(service, call, name, models, versions, takes_rows=False)
-
-
 @router.post(
     "/compare/{name}", summary="Compare", openapi_extra=documented(Comparison, takes_rows=True)
 )
-async def compare_on_rows(
+async def compare_models(
     service: ServiceParameter,
     call: CallParameter,
+    request: Request,
     name: str,
     models: Models = "",
     versions: Versions = "",
 ) -> Response:
-    """The leaderboard, with each model's answers, and its scores where rows hold the target."""
-    return await _compare(service, call, name, models, versions, takes_rows=True)
+    """Each model's validation metrics, benchmark latency and live percentiles.
 
-
-async def _compare(
-    service: Service, call: Call, name: str, models: str, versions: str, *, takes_rows: bool
-) -> Response:
+    Posted rows add each model's answers, and its scores where the rows hold the target.
+    """
     live = service.shelf.serving(name).live
     call.labels = (name, "", "")
     numbers = list(dict.fromkeys(map(int, split_commas(versions)))) or [live.version.number]
@@ -66,7 +53,7 @@ async def _compare(
     names = split_commas(models)
 
     def work() -> Response:
-        rows = read_rows(call) if takes_rows else None
+        rows = read_rows(call) if request.method == "POST" else None
         if rows:
             running = [m for v in chosen for m in v.models.values() if m.name in names or not names]
             check_size(rows.n_rows, call.max_rows, running)
