@@ -26,7 +26,6 @@ QUICK = {
 
 
 def rows_for(encoding, task, n_rows=240, seed=0):
-    has_codes = encoding in ("codes", "native")
     matrix, target = table(
         task, gaps=encoding not in ("filled", "scaled"), n_rows=n_rows, seed=seed
     )
@@ -39,6 +38,7 @@ def job_for(name, task, settings=None, n_rows=240, **changes):
     settings = QUICK.get(name, {}) | (settings or {})
     encoding = METHODS[name].encoding
     encoding = encoding(settings) if callable(encoding) else encoding
+    has_codes = encoding in ("codes", "native")
     fields = {
         "rows": rows_for(encoding, task, n_rows),
         "stopping_rows": rows_for(encoding, task, 100, seed=1),

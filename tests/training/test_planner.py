@@ -111,7 +111,7 @@ def test_less_time_means_a_faster_learning_rate():
     pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, {0: record_of(5, seconds=1.0)})
     rates = [
         pacing.paced(learner, Pace(), pilot, seconds).settings["learning_rate"]
-        for seconds in (0.5, 3, 100)
+        for seconds in (1, 3, 100)
     ]
     assert rates[0] > rates[1] > rates[2] == 0.02
 

@@ -80,6 +80,13 @@ def test_a_class_of_one_row_still_has_its_column(tmp_path):
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1, 1e10), (1e25, 0)])
+def test_the_targets_scale_makes_no_difference(scale, offset, tmp_path):
+    table = made_up_table("regression").with_columns(pl.col("y") * scale + offset)
+    version = train(table, tmp_path, models=["decision_tree", "lightgbm"], splits={"folds": 2})
+    assert [record.validation["r2"] > 0.4 for record in version.manifest.models] == [True, True]
+
+
 def test_given_rows_are_never_learned_and_are_scored_by_the_published_graph(tmp_path):
     table, validation, test = (made_up_table("regression", seed=seed) for seed in range(3))
     options = {"models": [*QUICK, "stacking"], "validation": validation}

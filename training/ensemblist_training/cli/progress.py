@@ -2,17 +2,19 @@
 
 import sys
 import time
+from collections import defaultdict
 from typing import TYPE_CHECKING, Self
 
 import typer
 from rich.text import Text
 
-from ensemblist.cli.inspect import print_summary
 from ensemblist.cli.output import remarks
 from ensemblist_training.progress import Progress
 
 if TYPE_CHECKING:
     from ensemblist_training.preparing.dataset import Dataset
+
+_MOST_NAMES = 8
 
 
 class ShownProgress(Progress):
@@ -30,12 +32,19 @@ class ShownProgress(Progress):
         self._status.stop()
 
     def read(self, dataset: "Dataset") -> None:
-        print_summary(dataset.summaries)
         target = dataset.schema.target
         classes = f" ({len(target.classes)} classes)" if target.task == "multiclass" else ""
         self.note(
             f"Predicting {target.name!r} from {len(dataset.rows):,} rows: {target.task}{classes}"
         )
+        by_type = defaultdict(list)
+        for column in dataset.summaries:
+            if column.name != target.name:
+                gaps = f" ({column.missing:,} missing)" if column.missing else ""
+                by_type[column.type if column.used else "left out"].append(f"{column.name!r}{gaps}")
+        for heading, names in by_type.items():
+            more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+            remarks.print(f"{'':9}{heading}: {', '.join(names[:_MOST_NAMES])}{more}")
 
     def note(self, text: str) -> None:
         remarks.print(f"{time.monotonic() - self.started:5.1f} s  {text}")

@@ -1,9 +1,11 @@
 """One fit, from a learner and rows to a checked graph over the schema's matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ensemblist.arrays import Floats
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
@@ -40,6 +42,8 @@ def fit_model(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> F
     rows = _usable_rows(rows, schema.target, learner, effort.seed)
     if learner.log_target:
         return _fit_on_log_scale(schema, learner, rows, effort)
+    if not schema.target.classes and learner.method != "rules" and _is_out_of_scale(rows.target):
+        return _fit_standardized(schema, learner, rows, effort)
     if schema.target.classes and len(np.unique(rows.target)) < len(schema.target.classes):
         return _fit_classes_present(schema, learner, rows, effort)
 
@@ -88,20 +92,48 @@ def _usable_rows(rows: Rows, target: Target, learner: Learner, seed: int) -> Row
     )
 
 
-def _fit_on_log_scale(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> FittedModel:
-    def logged(rows: Rows) -> Rows:
-        return replace(rows, target=np.log(rows.target))
+def _fit_transformed(
+    schema: Schema,
+    learner: Learner,
+    rows: Rows,
+    effort: Effort,
+    transform: Callable[[Floats], Floats],
+) -> FittedModel:
+    """A model that answers on the transformed scale."""
+    stopping = effort.stopping_rows
+    effort = replace(
+        effort, stopping_rows=stopping and replace(stopping, target=transform(stopping.target))
+    )
+    model = fit_model(schema, learner, replace(rows, target=transform(rows.target)), effort)
+    return replace(model, out_of_bag={})
 
-    stopping = effort.stopping_rows and logged(effort.stopping_rows)
-    plain = replace(learner, log_target=False)
-    model = fit_model(schema, plain, logged(rows), replace(effort, stopping_rows=stopping))
+
+def _is_out_of_scale(target: Floats) -> bool:
+    """Libraries hold targets in float32, and stop splitting at a fixed, small variance."""
+    spread = target.std()
+    return bool(
+        spread > 1e-14 * abs(target.mean())
+        and not max(1e-3, 1e-4 * abs(target.mean())) < spread < 1e9
+    )
+
+
+def _fit_standardized(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> FittedModel:
+    centre, spread = rows.target.mean(), rows.target.std()
+    model = _fit_transformed(
+        schema, learner, rows, effort, lambda target: (target - centre) / spread
+    )
+    return replace(model, scores=Dense(np.array([[spread]]), np.array([centre]))(model.scores))
+
+
+def _fit_on_log_scale(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> FittedModel:
+    model = _fit_transformed(schema, replace(learner, log_target=False), rows, effort, np.log)
     # The exponential of a mean logarithm falls short of the mean, by about a constant factor.
     geometric = Link("exp")(model.scores)
     sample = rows.take(np.arange(0, len(rows), len(rows) // _SCALING_ROWS + 1))
     ratios = sample.target / evaluate(geometric, sample.matrix)[:, 0]
     factor = np.average(ratios, weights=sample.weights)
     scores = Dense(np.array([[factor]]), np.zeros(1))(geometric)
-    return replace(model, scores=scores, out_of_bag={})
+    return replace(model, scores=scores)
 
 
 def _fit_classes_present(
