@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemblist.arrays import Integers, Matrix
+from ensemblist.arrays import Flags, Integers, Matrix
 
 _BLOCK_CELLS = 1 << 16
 
@@ -23,3 +23,8 @@ def row_keys(matrix: Matrix) -> Integers:
         bits ^= bits >> 32
         keys[start : start + n_rows] = bits @ (second | 1)
     return keys.view(np.int64)
+
+
+def is_among(keys: Integers, sorted_keys: Integers) -> Flags:
+    """As `np.isin`, which would sort or hash a million known keys again for each call."""
+    return np.asarray(sorted_keys.searchsorted(keys, "right") > sorted_keys.searchsorted(keys))

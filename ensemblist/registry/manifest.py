@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from ensemblist.drift.reference import Reference
 from ensemblist.registry.diagnostics import Diagnostics
 from ensemblist.schema.columns import Schema
 from ensemblist.schema.limits import Limit
@@ -117,3 +118,4 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     baseline: Baseline | None = None
     error_overlap: list[list[float | None]] = []
     """The correlation of each two models' validation errors, in the order of `models`."""
+    drift_reference: Reference | None = None

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any, Literal
 
+from ensemblist.drift.reference import make_reference
 from ensemblist.explain.background import make_background
 from ensemblist.graph.merge import merge
 from ensemblist.graph.node import Output
@@ -99,6 +100,12 @@ def assemble_version(
             test=naive_test.score.figures if naive_test else {},
         ),
         error_overlap=contest.validation.error_overlap([it.validation.answer for it in entrants]),
+        drift_reference=make_reference(
+            schema,
+            max(validation, training or validation, key=len).matrix,
+            validation.target,
+            {it.contender.name: it.validation.answer.predicted for it in entrants},
+        ),
     )
     matrices = [rows.matrix for rows in (validation, training, test) if rows]
     attachments = make_background(schema, matrices, validation.target, seed)

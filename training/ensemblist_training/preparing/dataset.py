@@ -10,7 +10,7 @@ from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.errors import InputError
 from ensemblist.metrics.catalogue import find_metric
 from ensemblist.metrics.roles import read_groups, read_times, read_weights
-from ensemblist.row_keys import row_keys
+from ensemblist.row_keys import is_among, row_keys
 from ensemblist.schema.columns import Schema, Target, Task
 from ensemblist.schema.encoder import Encoder
 from ensemblist.schema.infer import infer_schema
@@ -59,9 +59,9 @@ class Dataset:
         rows = _usable_rows(table, encoded.matrix, target, roles, notes)
         if rows.groups is None and rows.times is None:
             rows = replace(rows, groups=find_copies(rows.matrix, rows.target))
-        known = np.unique(row_keys(self.rows.matrix))
-        share_seen = np.isin(row_keys(rows.matrix), known).mean()
-        if share_seen > 1 - len(known) / len(self.rows) + _NOTABLE_OVERLAP:
+        known = np.sort(row_keys(self.rows.matrix))
+        share_seen = is_among(row_keys(rows.matrix), known).mean()
+        if share_seen > (np.diff(known) == 0).mean() + _NOTABLE_OVERLAP:
             notes.append(
                 f"{share_seen:.0%} of its rows are training rows, which flatters every model."
             )
