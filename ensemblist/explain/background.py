@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.graph.stored import Arrays
-from ensemblist.row_keys import row_keys
+from ensemblist.row_keys import is_among, row_keys
 from ensemblist.schema.columns import UNSEEN, Column, Schema
 
 BACKGROUND = "background"
@@ -39,10 +39,10 @@ def make_background(
             codes = drawn[:, slots[column.name].start]
             codes[codes >= len(column.levels)] = UNSEEN
 
-    real = np.concatenate([row_keys(matrix) for matrix in matrices])
+    real = np.sort(np.concatenate([row_keys(matrix) for matrix in matrices]))
 
     def is_real(rows: Matrix) -> Flags:
-        return np.isin(row_keys(rows), real)
+        return is_among(row_keys(rows), real)
 
     first_new = is_real(drawn).reshape(_N_ROWS, _N_DRAWS).argmin(axis=1)
     rows = drawn[np.arange(_N_ROWS) * _N_DRAWS + first_new]

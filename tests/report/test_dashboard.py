@@ -148,11 +148,11 @@ def test_shifted_traffic_shows_as_drift(page, server):
     expect(card(page, "Drift").locator("figure", has_text="income")).to_contain_text("drifted")
 
 
-def test_an_empty_registry_shows_the_command_that_fills_it(page, tmp_path):
+def test_an_empty_registry_shows_the_command_that_fills_it(page, registry, tmp_path):
     with running_server(tmp_path) as empty:
         page.goto(empty.url)
         expect(page.locator("pre")).to_contain_text("ensemblist train")
-        Registry(tmp_path).publish("first", make_version())
+        Registry(tmp_path).publish("first", Registry(registry).load("binary"))
         expect(page.locator("h1")).to_have_text("first")
         expect(page.locator(".importance .bars")).to_be_visible()
         page.goto("about:blank")
