@@ -64,10 +64,14 @@ def ours(table, test, budget, scratch, every_model):
         return error(task, test[table["target"]], model.classes, scores)
 
     if every_model:
-        print(done.stderr, file=sys.stderr)
+        print(done.stderr, done.stdout.rpartition("Validated")[2])
         for record in json.loads((scratch / "train/1/manifest.json").read_text())["models"]:
             model = ensemblist.load("train", scratch, record["name"])
-            print(model.name, f"{error_of(model):.5g}", model.record.recipe, file=sys.stderr)
+            recipe = model.record.recipe
+            shown = {key: recipe.settings.get(key) for key in ("learning_rate", "rounds")}
+            weights = {name: round(weight or 0, 2) for name, weight in recipe.members.items()}
+            figures = f"{error_of(model):9.5g} {recipe.training_seconds:5.1f} s"
+            print(f"{model.name:18}", figures, f"{record['one_row_us']} us", weights or shown)
     champion = ensemblist.load("train", scratch)
     row = test.head(1).to_dicts()
     marks = [time.perf_counter()]

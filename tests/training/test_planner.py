@@ -108,7 +108,7 @@ def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
 
 def test_less_time_means_a_faster_learning_rate():
     learner = Learner("lightgbm", {"learning_rate": 0.15})
-    pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, {0: record_of(5, seconds=1.0)})
+    pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, folds={0: record_of(5, seconds=1.0)})
     rates = [
         pacing.paced(learner, Pace(), pilot, seconds).settings["learning_rate"]
         for seconds in (1, 3, 100)

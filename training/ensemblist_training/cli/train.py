@@ -25,7 +25,8 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
 
-Word, Number = str | None, float | None
+Word = str | None
+Number = float | None
 
 
 @with_read_options

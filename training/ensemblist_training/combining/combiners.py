@@ -97,7 +97,7 @@ def _pool(lesson: Lesson) -> Combined:
     scores = [evaluate(member, lesson.rows.matrix) for member in lesson.members]
     weights, biases = pool_weights(scores, lesson.rows, lesson.schema.target.task)
     used = np.flatnonzero(weights)
-    pool = Dense(np.kron(weights[used, np.newaxis], np.eye(len(biases))), biases)
+    pool = Dense(np.kron(weights[used, np.newaxis], np.eye(len(biases))).astype(float), biases)
     joined = Concatenate()(*(lesson.members[i] for i in used))
     if not lesson.schema.target.classes:
         return Combined(pool(joined), weights)

@@ -23,7 +23,8 @@ def build_ensembles(
     """Of each search, the best trial."""
     built, n_left = [], len(ensembles)
     for name, trials in groupby(ensembles, key=lambda ensemble: ensemble.name):
-        results, failure = [], ""
+        results: list[tuple[float, dict[str, object], Candidate]] = []
+        failure = ""
         for ensemble in trials:
             now, n_left = time.monotonic(), n_left - 1
             if now > deadline and (results or ensemble.meta):

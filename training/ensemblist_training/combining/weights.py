@@ -5,6 +5,7 @@ weights for the rows at hand are mostly noise.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _PULL_ROWS = 2.0
 _LEAST_WEIGHT = 0.04
 _FLOOR = 1e-7
 
-Loss = Callable[[Floats], tuple[float, Floats]]
+Loss = Callable[[Floats], tuple[Any, Floats]]
 """Gives its value and its gradient."""
 
 
@@ -30,17 +31,17 @@ def blend_weights(members: Sequence[Matrix], rows: Rows, task: Task) -> Floats:
         products = (errors * shares) @ errors.T
         products /= 2 * products.diagonal().min() or 1.0
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
+        def loss(weights: Floats) -> tuple[Any, Floats]:
             return weights @ products @ weights, 2 * products @ weights
     else:
         right = np.maximum(scores[:, np.arange(len(target)), target.astype(np.int64)], _FLOOR)
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
+        def loss(weights: Floats) -> tuple[Any, Floats]:
             blended = weights @ right
             return -np.log(blended) @ shares, -right @ (shares / blended)
 
     weights = _minimise(loss, len(members), 0, len(target), sum_to_one=True)
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def pool_weights(members: Sequence[Matrix], rows: Rows, task: Task) -> tuple[Floats, Floats]:
@@ -59,7 +60,7 @@ def pool_weights(members: Sequence[Matrix], rows: Rows, task: Task) -> tuple[Flo
             (target - centre) / scale,
         )
 
-        def squared(weights: Floats) -> tuple[float, Floats]:
+        def squared(weights: Floats) -> tuple[Any, Floats]:
             errors = weights @ inputs - wanted
             return errors**2 @ shares / 2, inputs @ (errors * shares)
 
@@ -69,7 +70,7 @@ def pool_weights(members: Sequence[Matrix], rows: Rows, task: Task) -> tuple[Flo
     logs = np.log(np.maximum(scores, _FLOOR)).reshape(n_members, -1)
     is_right = target[:, np.newaxis] == np.arange(n_outputs)
 
-    def surprise(parameters: Floats) -> tuple[float, Floats]:
+    def surprise(parameters: Floats) -> tuple[Any, Floats]:
         raw = (parameters[:n_members] @ logs).reshape(is_right.shape) + parameters[n_members:]
         raw -= raw.max(axis=1, keepdims=True)
         odds = np.exp(raw)
@@ -98,7 +99,7 @@ def _minimise(loss: Loss, n_weights: int, n_biases: int, n_rows: int, sum_to_one
     start = np.concatenate([np.full(n_weights, 1 / n_weights), np.zeros(n_biases)])
     pull = _PULL_ROWS / n_rows * np.repeat([1.0, 5.0], [n_weights, n_biases])
 
-    def penalised(parameters: Floats) -> tuple[float, Floats]:
+    def penalised(parameters: Floats) -> tuple[Any, Floats]:
         value, gradient = loss(parameters)
         offset = parameters - start
         return value + pull @ offset**2, gradient + 2 * pull * offset

@@ -77,7 +77,7 @@ def _pairs(categories: Features) -> Features:
     tables = [table for a, b in pairs for table in (codes(a) * sizes[b], codes(b))]
     columns = [column for pair in pairs for column in pair]
     terms = categories.through(Lookup.of(columns, tables), [categories.names[i] for i in columns])
-    firsts = np.arange(0, len(columns), 2)
+    firsts = np.arange(0, len(columns), 2, dtype=np.int32)
     return terms.through(
         Arithmetic(firsts, np.full(len(pairs), OPERATORS.index("+")), firsts + 1),
         [f"{categories.names[a]} and {categories.names[b]}" for a, b in pairs],

@@ -42,7 +42,7 @@ def bounded(numbers: Features, n_bins: int) -> Features:
     """
     medians = np.array([np.median(known) for known in _known(numbers.values)])
     reaches = _REACH * np.maximum(numbers.values.std(axis=0), 1e-9 * np.abs(medians) + 1e-30)
-    held_in = Ramps(np.arange(len(numbers)), medians - reaches, medians + reaches)
+    held_in = Ramps(np.arange(len(numbers), dtype=np.int32), medians - reaches, medians + reaches)
     ramps = [
         (column, start, end)
         for column, known in enumerate(_known(numbers.values))

@@ -31,7 +31,8 @@ def paced(learner: Learner, pace: Pace, pilot: Member, seconds: float) -> Learne
     n_outputs = pilot.validation.shape[1]
     most_rounds = pace.most_trees if n_outputs <= 2 else int(pace.most_trees / n_outputs**0.6)
     rounds = min(seconds / _round_seconds(pace, pilot), most_rounds)
-    rate = _RATES[min(np.searchsorted(_RATES, _distance(pace, pilot) / rounds), len(_RATES) - 1)]
+    fast_enough = _RATES[_RATES * rounds >= _distance(pace, pilot)]
+    rate = fast_enough.min(initial=_FASTEST_RATE)
     chosen = {"learning_rate": float(rate), "n_estimators": max(1, most_rounds)}
     return replace(learner, settings=learner.settings | chosen)
 

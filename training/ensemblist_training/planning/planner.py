@@ -218,7 +218,7 @@ class Planner:
             self._weights = dict(zip(self.members, weights.tolist(), strict=True))
 
     def _refit_when_settled(self, name: str) -> None:
-        pending = [*self._waiting, *self._owners.values()]
+        pending: list[Entry | Member] = [*self._waiting, *self._owners.values()]
         member = self.members.get(name)
         if not self._refit_cost or member is None or any(it.name == name for it in pending):
             return
