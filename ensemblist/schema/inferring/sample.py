@@ -16,7 +16,7 @@ from ensemblist.tables.frames import nameless, series_from_cells, series_of_text
 from ensemblist.tables.options import DecimalMark
 from ensemblist.tables.table import Table
 
-_N_CELLS = 400
+_N_CELLS = 250
 _CATEGORY_DTYPES = (pl.Categorical, pl.Enum)
 # Past 15 digits, a float no longer tells one code from the next.
 _CODE = r"^\s*(?:0\d+|\d{16,})\s*$"

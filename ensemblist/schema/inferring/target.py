@@ -55,7 +55,9 @@ def infer_target(
     task = "binary" if len(classes) == 2 else "multiclass"
     target = Target(name=name, task=task, classes=classes, written_as=written_as)
     target = replace(target, positive_idx=_positive_idx(target, positive_class))
-    return InferredTarget(target, codes[np.searchsorted(distinct, values)], notes)
+    if not np.array_equal(codes[:-1], distinct):
+        values = codes[np.searchsorted(distinct, values)]
+    return InferredTarget(target, values, notes)
 
 
 def _check_variety(reading: Reading, n_distinct: int) -> None:

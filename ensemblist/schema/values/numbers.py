@@ -33,7 +33,8 @@ def _grammar(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-_PLAIN = re.compile(r"-?\d+(?:\.\d*)?")
+_PLAIN = re.compile(r"-?\d{1,40}(?:\.\d{0,40})?")
+_SURELY_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,30})")
 _NO_GROUPS = str.maketrans("", "", "., '")
 
 
@@ -68,14 +69,16 @@ def any_number(text: str) -> Number | None:
 
 
 def is_number(text: str) -> bool:
-    return any_number(text) is not None
+    return bool(_PLAIN.fullmatch(text) or any_number(text))
 
 
 def decimal_votes(texts: Iterable[str]) -> Counter[DecimalMark | None]:
     """How many texts are numbers under only one mark. None counts those like `1,234`."""
     votes: Counter[DecimalMark | None] = Counter()
     for text in texts:
-        if "." in text or "," in text:
+        if _SURELY_POINT.fullmatch(text):
+            votes["."] += 1
+        elif "." in text or "," in text:
             with_point, with_comma = parse_number(text, "."), parse_number(text, ",")
             if with_point != with_comma:
                 votes[None if with_point and with_comma else "." if with_point else ","] += 1
