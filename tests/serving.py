@@ -40,6 +40,12 @@ class Server:
         lines = self.log_path.read_text().split("\n")[:-1]
         return [json.loads(line) for line in lines if line.startswith("{")]
 
+    def is_answering(self):
+        try:
+            return httpx.get(f"{self.url}/health/live", timeout=1).is_success
+        except httpx.TransportError:
+            return False
+
     def worker_pids(self):
         """Each worker that has finished starting, dead ones included, oldest first."""
         return [line["pid"] for line in self.log() if line["message"] == "Worker started"]
@@ -61,6 +67,7 @@ def running_server(registry, *, workers=1, launcher=("-m", "ensemblist"), **sett
             wait_for(lambda: process.poll() is not None or len(server.worker_pids()) >= workers)
             assert process.poll() is None, log_path.read_text()
             server.url = next(line["url"] for line in server.log() if "url" in line)
+            wait_for(server.is_answering)
             with httpx.Client(
                 base_url=server.url, headers=_key_header(settings), timeout=PATIENCE_SECONDS
             ) as server.http:

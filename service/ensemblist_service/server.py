@@ -4,10 +4,8 @@ import gc
 import logging
 import os
 import signal
-import socket
 import sys
 from functools import partial
-from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
-from ensemblist.errors import InputError
+from ensemblist_service.listening import listen, sockets_for
 from ensemblist_service.settings import Settings
 from ensemblist_service.telemetry.logs import LOG_CONFIG
 
@@ -27,7 +25,7 @@ _WORKER_PATIENCE_SECONDS = 120
 
 def serve(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM, then finish the requests in hand."""
-    with _listen(settings) as listener, TemporaryDirectory(prefix="ensemblist-") as counters:
+    with listen(settings) as listener, TemporaryDirectory(prefix="ensemblist-") as counters:
         config = uvicorn.Config(
             partial(_start_worker, settings, Path(counters)),
             factory=True,
@@ -49,32 +47,11 @@ def serve(settings: Settings) -> None:
         # uvicorn raises the signal again once it has drained. Being asked to stop is no failure.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: sys.exit(0))
+        sockets = sockets_for(settings.workers, listener)
         if settings.workers == 1:
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run(sockets)
         else:
-            Multiprocess(config, [listener]).run()
-
-
-def _listen(settings: Settings) -> socket.socket:
-    is_guarded = settings.key() is not None or settings.allow_anonymous
-    try:
-        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
-        family, _, _, _, address = min(found)  # IPv4, where the name has both.
-        if not (is_guarded or ip_address(address[0]).is_loopback):
-            raise InputError(
-                f"Other machines can reach {settings.host}, so the service needs a key there. Set "
-                "ENSEMBLIST_API_KEY or ENSEMBLIST_API_KEY_FILE, or else "
-                "ENSEMBLIST_ALLOW_ANONYMOUS=1 to let anyone call it."
-            )
-        listener = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        raise InputError(
-            f"Cannot listen on {settings.host!r}, port {settings.port}: {error}. "
-            "Choose another --host or --port."
-        ) from None
-    # Connections inherit this. Without it, a reply written in two parts waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+            Multiprocess(config, sockets).run()
 
 
 def _start_worker(settings: Settings, counters: Path) -> ASGIApp:

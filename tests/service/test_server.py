@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from ensemblist.errors import InputError
+from ensemblist_service.listening import listen
 from ensemblist_service.server import serve
 from ensemblist_service.settings import Settings
 from tests.serving import PATIENCE_SECONDS, running_server, scraped, wait_for
@@ -47,42 +48,35 @@ def half_sent(server):
 def finish_across_a_stop(server):
     with half_sent(server) as connection:
         server.process.terminate()
-        wait_for(lambda: is_refusing(server))
+        wait_for(lambda: not server.is_answering())
         connection.send(BODY[10:])
         assert connection.getresponse().status == 200
     assert server.process.wait(PATIENCE_SECONDS) == 0
 
 
-def is_refusing(server):
-    """Or, where a supervisor still holds the port, no longer answering."""
-    try:
-        httpx.get(f"{server.url}/health/live", timeout=0.5)
-    except httpx.TransportError:
-        return True
-    return False
-
-
 def test_two_workers_count_as_one_through_a_restart_and_stop_cleanly(stocked):
-    with running_server(stocked.path, workers=2) as server:
+    with running_server(stocked.path, workers=2, access_log=True) as server:
         server.http.headers["connection"] = "close"
 
-        def predict_50_times_without(pid):
-            os.kill(pid, signal.SIGSTOP)
-            for _ in range(50):
+        def workers_of_100_requests():
+            n_logged = len(server.log())
+            for _ in range(100):
                 assert server.http.post("/predict/binary", content=BODY).status_code == 200
-            os.kill(pid, signal.SIGCONT)
+            return {line["pid"] for line in server.log()[n_logged:] if "request_id" in line}
 
         def counts():
             champion = server.http.get("/compare/binary").json()["models"][0]
             return champion["latency"]["live"]["count"], scraped(server.http, "rows_total")
 
-        for pid in server.worker_pids():
-            predict_50_times_without(pid)
+        killed, kept = server.worker_pids()
+        assert workers_of_100_requests() == {killed, kept}
         assert {counts() for _ in range(5)} == {(100, 100)}
-        os.kill(server.worker_pids()[0], signal.SIGKILL)
+        os.kill(killed, signal.SIGKILL)
         wait_for(lambda: len(server.worker_pids()) == 3)
-        predict_50_times_without(server.worker_pids()[1])
-        assert {counts() for _ in range(5)} == {(150, 150)}
+        assert killed not in workers_of_100_requests()
+        assert {counts() for _ in range(5)} == {(200, 200)}
+        with pytest.raises(InputError, match="--port"):
+            listen(Settings(port=httpx.URL(server.url).port))
         finish_across_a_stop(server)
 
 
@@ -120,11 +114,6 @@ def test_listening_beyond_loopback_needs_a_key(host, monkeypatch):
     for allowed in ({"api_key": "sesame"}, {"allow_anonymous": True}):
         with pytest.raises(NotImplementedError):
             serve(Settings(host=host, **allowed))
-
-
-def test_a_port_in_use_is_a_plain_error():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
-        serve(Settings(port=taken.getsockname()[1]))
 
 
 def test_flags_override_the_environment_and_bad_values_are_named(monkeypatch):

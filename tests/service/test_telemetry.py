@@ -38,6 +38,12 @@ def test_there_is_room_for_any_number_of_series(tmp_path):
     assert rows == {(f"é{idx}",): idx for idx in range(300)}
 
 
+def test_losing_the_counters_folder_fails_no_request(fresh, caplog):
+    fresh.app.service.counters_folder.rmdir()
+    assert fresh.post("/predict/binary", json=BODY).status_code == 200
+    assert "not be counted" in caplog.text
+
+
 def test_requests_rows_errors_and_latency_are_counted_by_model(fresh):
     for _ in range(4):
         fresh.post("/predict/binary", json=BODY)

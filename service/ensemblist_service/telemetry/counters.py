@@ -4,6 +4,7 @@ The files outlive the worker that wrote them, so totals survive its restart. pro
 such a mode too, but it takes a lock for each of a request's counters and has no fine histogram.
 """
 
+import logging
 import mmap
 import tempfile
 from bisect import bisect_left
@@ -16,6 +17,8 @@ import msgspec
 import numpy as np
 
 from ensemblist.arrays import Floats
+
+logger = logging.getLogger(__name__)
 
 Key = tuple[str, ...]
 
@@ -31,6 +34,7 @@ _N_VALUES = _FIRST_BUCKET + len(EDGES) + 1
 _KEY_BYTES = 1024
 _SLOT = np.dtype([("key", f"S{_KEY_BYTES}"), ("is_set", "f8"), ("values", "f8", _N_VALUES)])
 _SLOTS_PER_FILE = 64
+_SUFFIX = ".counters"
 
 
 @dataclass
@@ -79,7 +83,7 @@ class Counters:
 
     def totals(self) -> dict[Key, Series]:
         totals: dict[Key, Series] = defaultdict(Series)
-        for path in self._folder.glob("*.counters"):
+        for path in self._folder.glob(f"*{_SUFFIX}"):
             slots = np.fromfile(path, _SLOT)
             for slot in slots[slots["is_set"] == 1]:
                 totals[msgspec.json.decode(slot["key"], type=Key)].values += slot["values"]
@@ -95,11 +99,17 @@ class Counters:
 
     def _new_slots(self) -> Iterator[np.void]:
         while True:
-            with tempfile.NamedTemporaryFile(
-                suffix=".counters", dir=self._folder, delete=False
-            ) as file:
-                # Written out in full: touching a sparse page of a full disk kills the process.
-                file.write(bytes(_SLOTS_PER_FILE * _SLOT.itemsize))
-                file.flush()
-                mapped = mmap.mmap(file.fileno(), 0)
-            yield from np.frombuffer(mapped, _SLOT)
+            try:
+                slots = np.frombuffer(self._new_file(), _SLOT)
+            except OSError as error:
+                # A full disk may cost counts, but must not cost answers.
+                logger.error("Some requests will not be counted: %s", error)
+                slots = np.zeros(_SLOTS_PER_FILE, _SLOT)
+            yield from slots
+
+    def _new_file(self) -> mmap.mmap:
+        with tempfile.NamedTemporaryFile(suffix=_SUFFIX, dir=self._folder, delete=False) as file:
+            # Written out in full: touching a sparse page of a full disk kills the process.
+            file.write(bytes(_SLOTS_PER_FILE * _SLOT.itemsize))
+            file.flush()
+            return mmap.mmap(file.fileno(), 0)
