@@ -91,11 +91,15 @@ _DICTS = msgspec.json.Decoder(list[dict[str, Any]])
 _LISTS = msgspec.json.Decoder(list[list[Any]])
 
 
+def is_json(call: Call) -> bool:
+    return call.media_type == JSON or call.media_type in _UNTYPED
+
+
 def read_rows(call: Call) -> Rows:
     """The rows of a JSON, CSV or Arrow body."""
+    if is_json(call):
+        return read_json(call.body)
     media_type = call.media_type
-    if media_type == JSON or media_type in _UNTYPED:
-        return _read_json(call.body)
     if media_type in (CSV, ARROW):
         table = read_bytes(call.body, "csv" if media_type == CSV else "arrow", call.max_rows)
         return Rows(table, len(table.frame))
@@ -128,12 +132,12 @@ def decode_json(decoder: msgspec.json.Decoder[Any], body: bytes, advice: str) ->
         raise InputError(f"The body is nested too deeply. {advice}", "invalid_json") from None
 
 
-def _read_json(body: bytes) -> Rows:
+def read_json(body: bytes, advice: str = _SHAPES) -> Rows:
     is_long = len(body) > 2 * _BLOCK_BYTES
-    given = decode_json(_LONG_BODY if is_long else _BODY, body, _SHAPES)
+    given = decode_json(_LONG_BODY if is_long else _BODY, body, advice)
     kind = _UnreadRows if is_long else Rows
     if given.rows is not None and given.data is None:
         return kind(given.rows, len(given.rows))
     if given.rows is None and given.columns is not None and given.data is not None:
         return kind(given.data, len(given.data), given.columns)
-    raise InputError(f"The body must hold its rows in exactly one form. {_SHAPES}", "invalid_body")
+    raise InputError(f"The body must hold its rows in exactly one form. {advice}", "invalid_body")
