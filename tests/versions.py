@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 import numpy as np
 
+from ensemblist.drift.reference import make_reference
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.steps.columns import Concatenate, Select
 from ensemblist.graph.steps.combiners import Mean
@@ -78,6 +79,16 @@ def make_version(task="binary", seed=0, n_trees=5):
     scores = {"averaging": Mean(np.ones(3))(*members.values()), **members}
     scores["decision_tree"] = forest(1)
     return version_of(schema, {name: Output(node) for name, node in scores.items()})
+
+
+def with_reference(version, rows):
+    """The same version, as if it had been trained on these rows, so that it can show drift."""
+    matrix = version.encoder.encode(rows).matrix
+    predicted = {name: model.answer(matrix).predicted for name, model in version.models.items()}
+    target = predicted[version.manifest.champion]
+    reference = make_reference(version.manifest.schema, matrix, target, predicted)
+    manifest = msgspec.structs.replace(version.manifest, drift_reference=reference)
+    return replace(version, manifest=manifest)
 
 
 def make_tree(random, values, first_output=0):

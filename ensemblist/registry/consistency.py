@@ -24,6 +24,9 @@ def check_manifest(manifest: Manifest) -> None:
     _check_target(target)
     for record in manifest.models:
         require(record.threshold is None or target.task == "binary", "no threshold unless binary")
+    if drift := manifest.drift_reference:
+        is_whole = len(drift.columns) == len(columns) and drift.predictions.keys() >= set(names)
+        require(is_whole, "a drift reference for each column and each model")
 
 
 def _check_target(target: Target) -> None:

@@ -7,7 +7,17 @@ from fastapi import FastAPI
 
 from ensemblist_service.guards.failures import FASTAPI_HANDLERS
 from ensemblist_service.guards.gate import Gate
-from ensemblist_service.routes import compare, dashboard, docs, explain, models, operations, predict
+from ensemblist_service.protocols import open_inference
+from ensemblist_service.routes import (
+    compare,
+    dashboard,
+    docs,
+    drift,
+    explain,
+    models,
+    operations,
+    predict,
+)
 from ensemblist_service.service import Service
 from ensemblist_service.settings import Settings
 
@@ -16,7 +26,9 @@ ROUTERS = [
     compare.router,
     explain.router,
     models.router,
+    drift.router,
     operations.router,
+    open_inference.router,
     docs.router,
     dashboard.router,
 ]

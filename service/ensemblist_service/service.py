@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from prometheus_client import CollectorRegistry
 
+from ensemblist_service.drift.monitor import DriftMonitor
 from ensemblist_service.guards.intake import Intake
 from ensemblist_service.guards.pool import Pool
 from ensemblist_service.loading.shadow import Outcome, Shadows
@@ -33,11 +34,13 @@ class Service:
         self.pool = Pool(settings.max_waiting)
         self.intake = Intake(settings, self.pool)
         self.telemetry = Telemetry(counters)
+        self.drift = DriftMonitor(self.shelf, counters / "drift")
         self.metrics = CollectorRegistry()
         self.metrics.register(TrafficCollector(self.telemetry))
         self.metrics.register(ShelfCollector(self.shelf))
+        self.metrics.register(self.drift)
         # Each sees every prediction, on the event loop, and so must take about a microsecond.
-        self.observers: list[Callable[[Prediction], None]] = []
+        self.observers: list[Callable[[Prediction], None]] = [self.drift.observe]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -47,11 +50,13 @@ class Service:
         self.shelf.start()
         self.shadows.start()
         deadlines = asyncio.create_task(self.intake.enforce_deadlines())
+        counting = asyncio.create_task(self.drift.keep_counting())
         logger.info("Worker started", extra={"predictors": len(self.shelf.predictors)})
         try:
             yield
         finally:
             deadlines.cancel()
+            counting.cancel()
             self.shadows.stop()
             self.shelf.stop()
             self.pool.close()

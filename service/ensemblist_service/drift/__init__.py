@@ -1,0 +1,1 @@
+"""Watching the live versions' traffic for drift, off the request's path."""
