@@ -38,9 +38,8 @@ def test_there_is_room_for_any_number_of_series(tmp_path):
     assert rows == {(f"é{idx}",): idx for idx in range(300)}
 
 
-def test_losing_the_counters_folder_fails_no_request(fresh, caplog):
-    fresh.app.service.counters_folder.rmdir()
-    assert fresh.post("/predict/binary", json=BODY).status_code == 200
+def test_counters_that_cannot_be_stored_are_logged_and_raise_nothing(tmp_path, caplog):
+    Counters(tmp_path / "gone").observe(("a",), 1.0)
     assert "not be counted" in caplog.text
 
 
