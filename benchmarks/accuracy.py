@@ -64,7 +64,7 @@ def ours(table, test, budget, scratch, every_model):
         return error(task, test[table["target"]], model.classes, scores)
 
     if every_model:
-        print(done.stderr, done.stdout.rpartition("Validated")[2])
+        print(done.stderr, end="")
         for record in json.loads((scratch / "train/1/manifest.json").read_text())["models"]:
             model = ensemblist.load("train", scratch, record["name"])
             recipe = model.record.recipe

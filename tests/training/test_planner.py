@@ -35,7 +35,7 @@ def layout_of(n_rows, budget=60, times=None):
 
 
 def record_of(n_rows=0, rounds=100, seconds=0.01):
-    model = FittedModel(Node.input(1), rounds, [(rounds, 0.0)], [], {})
+    model = FittedModel(Node.input(1), rounds, [(rounds, 0.0)], [], {}, 0.9 * seconds)
     return FitRecord(
         model=model, validation=np.zeros((n_rows, 1)), test=np.zeros((0, 1)), seconds=seconds
     )
@@ -110,8 +110,8 @@ def test_less_time_means_a_faster_learning_rate():
     learner = Learner("lightgbm", {"learning_rate": 0.15})
     pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, folds={0: record_of(5, seconds=1.0)})
     rates = [
-        pacing.paced(learner, Pace(), pilot, seconds).settings["learning_rate"]
-        for seconds in (1, 3, 100)
+        pacing.Pilot.of(pilot).paced(learner, Pace(), seconds).settings["learning_rate"]
+        for seconds in (1, 6, 100)
     ]
     assert rates[0] > rates[1] > rates[2] == 0.02
 

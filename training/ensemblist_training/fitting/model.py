@@ -78,7 +78,14 @@ def fit_model(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> F
     scores = correct(compiled.scores) if correct else compiled.scores
     # Rebalanced rows are not the user's, so a score on them would mislead.
     out_of_bag = {} if correct else _out_of_bag(fitted, rows, schema.target)
-    return FittedModel(scores, fitted.rounds, fitted.learning_curve, fitted.rules, out_of_bag)
+    return FittedModel(
+        scores,
+        fitted.rounds,
+        fitted.learning_curve,
+        fitted.rules,
+        out_of_bag,
+        fitted.rounds_seconds,
+    )
 
 
 def _usable_rows(rows: Rows, target: Target, learner: Learner, seed: int) -> Rows:

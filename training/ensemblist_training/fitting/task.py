@@ -54,6 +54,7 @@ class FittedModel:
     learning_curve: list[tuple[int, float]]
     rules: list[str]
     out_of_bag: Figures
+    rounds_seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,6 +53,8 @@ class Fitted:
     out_of_bag: Matrix | None = None
     """Scores for the job's rows, from the members that left them out; NaN where none did."""
     rules: list[str] = field(default_factory=list)
+    rounds_seconds: float = 0.0
+    """The time that went to the rounds alone, where that is known."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ class Stopping:
         self._job, self._patience, self._margin = job, patience, margin
         self._curve: list[tuple[int, float]] = []
         self._n_rounds, self._best_loss = 0, np.inf
+        self._started = time.monotonic()
         self.best_round = 0
 
     def is_best(self, stopping_loss: Callable[[], float]) -> bool:
@@ -38,4 +39,6 @@ class Stopping:
     def fitted(self, estimator: object) -> Fitted:
         if not self.best_round:
             raise ValueError("it diverged; lower its learning rate")
-        return Fitted(estimator, self.best_round, self._curve)
+        return Fitted(
+            estimator, self.best_round, self._curve, rounds_seconds=time.monotonic() - self._started
+        )

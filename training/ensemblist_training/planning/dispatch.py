@@ -1,5 +1,7 @@
 """Keeps the workers busy with the planner's tasks, and holds them to the clock."""
 
+import re
+import textwrap
 import time
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
@@ -12,6 +14,7 @@ from ensemblist_training.progress import Progress
 # Stopping a task also costs its worker's restart, so only a wild overrun is worth it.
 _OVERRUN_FACTOR, _OVERRUN_SECONDS = 4, 8.0
 _CHECK_SECONDS = 0.05
+_LONGEST_REASON = 300
 
 
 def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
@@ -49,4 +52,10 @@ def _report(planner: Planner, task: FitTask, future: Future[FitRecord]) -> None:
     elif isinstance(error, BrokenExecutor | MemoryError):
         planner.fail(task, "its process crashed or ran out of memory")
     else:
-        planner.fail(task, " ".join(str(error).split()).rstrip(".") or type(error).__name__)
+        planner.fail(task, describe(error))
+
+
+def describe(error: BaseException) -> str:
+    """One line for the manifest, which is shared, and so must not show this machine's folders."""
+    text = re.sub(r"(?<![\w/])(?:[A-Z]:)?(?:[/\\][\w.-]+)+[/\\]", "", " ".join(str(error).split()))
+    return textwrap.shorten(text, _LONGEST_REASON).rstrip(".") or type(error).__name__

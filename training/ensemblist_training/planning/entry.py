@@ -13,7 +13,8 @@ class Pace:
     round_cost: float = 1.0
     distance: float = 1.0
     """How far it goes (rounds times learning rate) before it stops improving."""
-    most_trees: int = 2000
+    fixed_cost: float = 1.0
+    most_trees: int = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Entry:
     share: float = 1.0
     """Its claim on the time that is left, against those of the entries still waiting."""
     pace: Pace | None = None
+    follows: tuple[str, ...] = ()
+    """It takes the features of whichever of these a blend leans on most, if it leans on any."""
     optional: bool = False
     """Left out, without remark, when there is not the time to fit it well."""
     n_folds_kept: int = 0

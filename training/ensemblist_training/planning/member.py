@@ -47,13 +47,6 @@ class Member:
         counts = [record.model.rounds for record in self.folds.values() if record.model.rounds]
         return fmean(counts) if counts else None
 
-    @property
-    def round_seconds(self) -> float:
-        """What a round costs, counting those that showed that there was no more to gain."""
-        stopped = self.first_pass or self
-        curves = [record.model.learning_curve for record in stopped.folds.values()]
-        return stopped.fold_seconds / fmean([curve[-1][0] for curve in curves if curve] or [1])
-
     @cached_property
     def validation(self) -> Matrix:
         return np.concatenate([self.folds[fold].validation for fold in sorted(self.folds)])

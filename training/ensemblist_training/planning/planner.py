@@ -7,6 +7,7 @@ next. A member counts only once every fold is in, and is then refit on all rows.
 import math
 import time
 from collections import Counter, defaultdict, deque
+from dataclasses import replace
 
 from ensemblist_training.combining.weights import blend_weights
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
@@ -25,6 +26,7 @@ _LEAST_OF_A_REFIT = 0.7
 _MINOR_SHARE = 1.5
 _SMALL_FOLD = 400
 _CHEAP = 0.05
+_WORTH_FOLLOWING = 0.15
 
 
 class Planner:
@@ -53,6 +55,7 @@ class Planner:
         self._refit_cost = 1.1 * self._growth if refit else 0.0
         """In fold fits."""
         self._queue: deque[FitTask] = deque()
+        self._pilot: pacing.Pilot | None = None
         self._put_off: list[Member] = []
         self._owners: dict[FitTask, Member] = {}
         self._started: dict[FitTask, float] = {}
@@ -121,9 +124,12 @@ class Planner:
         return notes
 
     def _next_entry(self) -> Entry | None:
-        pilot_is_due = any(member.name == pacing.PILOT for member in self._owners.values())
-        must_wait = pilot_is_due and pacing.PILOT not in self.members
-        return next((entry for entry in self._waiting if not (entry.pace and must_wait)), None)
+        """The first that does not wait for a member whose folds are under way."""
+        under_way = {member.name for member in self._owners.values()} - self.members.keys()
+        for entry in self._waiting:
+            if under_way.isdisjoint([pacing.PILOT] if entry.pace else entry.follows):
+                return entry
+        return None
 
     def _start(self, entry: Entry) -> None:
         seconds, learner = self._fold_seconds(entry), entry.learner
@@ -134,12 +140,18 @@ class Planner:
             self._refit_when_settled(entry.name)
             return
         seconds = max(seconds, _SHORTEST_FIT_SECONDS)
-        if entry.pace and (pilot := self.members.get(pacing.PILOT)):
-            learner = pacing.paced(learner, entry.pace, pilot, seconds)
+        if entry.follows:
+            leader = max(entry.follows, key=lambda name: self._weights.get(name, 0))
+            if self._weights.get(leader, 0) < _WORTH_FOLLOWING:
+                return
+            learner = replace(self.members[leader].learner, settings=learner.settings)
+        if entry.pace and self._pilot:
+            learner = self._pilot.paced(learner, entry.pace, seconds)
         self._queue_folds(Member(entry, learner, seconds))
 
     def _queue_folds(self, member: Member, rounds: int | None = None) -> None:
-        seconds = _SLACK * member.allowed_seconds
+        # A count of rounds has been shown to fit, and cutting it short would make the folds uneven.
+        seconds = member.allowed_seconds * (3 if rounds else _SLACK)
         for fold in range(self._n_folds):
             task = FitTask(
                 name=member.name, learner=member.learner, fold=fold, seconds=seconds, rounds=rounds
@@ -163,11 +175,10 @@ class Planner:
         left, n_fits = self.end - time.monotonic(), self._n_folds + self._refit_cost
         free = (left * self._n_slots - self._committed_seconds()) / n_fits
         seconds = free * self._claim(entry) / sum(map(self._claim, self._waiting))
-        pilot = self.members.get(pacing.PILOT)
-        if entry.pace and pilot:
+        if entry.pace and self._pilot:
             # One booster that converges beats several that do not.
-            needed = pacing.seconds_needed(entry.pace, pilot, pacing.GOOD_RATE)
-            seconds = max(seconds, min(needed, free / 2))
+            needed = self._pilot.seconds_needed(entry.pace, pacing.GOOD_RATE)
+            seconds = max(seconds, min(needed, free * self._lean(entry) / 3.5))
         elif not self._is_default_run:
             # Most fits end well before their limit, so a slow one may borrow from the others.
             seconds = max(seconds, min(3 * seconds, free / 3))
@@ -175,23 +186,22 @@ class Planner:
         return min(seconds, 0.9 * left / in_sequence)
 
     def _claim(self, entry: Entry) -> float:
-        """Its share, leaning toward the methods that the blend so far rests on."""
-        method = entry.learner.method
-        weights = [w for name, w in self._weights.items() if self._method_of(name) == method]
-        if not self._is_default_run or not weights or len(self._weights) < 5:
-            return entry.share
-        return entry.share * (0.3 + 1.6 * sum(weights))
+        return entry.share * self._lean(entry)
 
-    def _method_of(self, name: str) -> str:
-        return self.members[name].learner.method
+    def _lean(self, entry: Entry) -> float:
+        """Above 1 for a method that the blend so far rests on, and below for one that it does not."""
+        methods = {name: self.members[name].learner.method for name in self._weights}
+        if not {entry.learner.method, "mlp_soap"} <= set(methods.values()):
+            return 1.0
+        weights = [self._weights[name] for name in methods if methods[name] == entry.learner.method]
+        return 0.25 + 1.5 * sum(weights)
 
     def _least_seconds(self, entry: Entry) -> float:
-        pilot = self.members.get(pacing.PILOT)
-        if pilot is None or not entry.optional:
+        if self._pilot is None or not entry.optional:
             return _SHORTEST_FIT_SECONDS
         if entry.pace:
-            return pacing.seconds_needed(entry.pace, pilot, pacing.PASSABLE_RATE)
-        return max(_SHORTEST_FIT_SECONDS, pilot.fold_seconds / 3)
+            return self._pilot.seconds_needed(entry.pace, pacing.PASSABLE_RATE)
+        return _SHORTEST_FIT_SECONDS + 3 * self._pilot.fixed_seconds
 
     def _committed_seconds(self) -> float:
         """Core time that is promised to the tasks under way, and to the refits that follow them."""
@@ -213,6 +223,8 @@ class Planner:
             self.members[member.name], self._errors[member.name] = member, error
             self._progress.note(f"{member.name}: {ranking.metric.name} {ranking.value(error):.5g}")
         if self._is_default_run:
+            if member.name == pacing.PILOT:
+                self._pilot = pacing.Pilot.of(member)
             scores = [member.validation for member in self.members.values()]
             weights = blend_weights(scores, rows, ranking.target.task)
             self._weights = dict(zip(self.members, weights.tolist(), strict=True))

@@ -31,7 +31,7 @@ def portfolio(workload: Workload, has_latency_limit: bool = False) -> list[Entry
     def network(n_bins: int, units: int) -> Learner:
         settings: dict[str, Any] = {"hidden_layer_sizes": [units] * 3}
         if is_small:
-            settings = {"hidden_layer_sizes": [80, 80], "dropout": 0.3, "weight_decay": 0.5}
+            settings = {"hidden_layer_sizes": [units] * 2, "dropout": 0.3, "weight_decay": 0.5}
             settings |= {"learning_rate": 0.005}
         elif is_regression:
             settings |= {"dropout": 0.02}
@@ -43,41 +43,53 @@ def portfolio(workload: Workload, has_latency_limit: bool = False) -> list[Entry
 
     pilot = booster(learning_rate=0.15, n_estimators=500, num_leaves=leaves)
     main = booster(num_leaves=leaves, colsample_bytree=0.55, cat_smooth=20, min_data_per_group=20)
-    randomised = booster(
-        extra_trees=True,
-        num_leaves=2 * leaves,
-        min_child_samples=3,
-        colsample_bytree=0.6,
-        cat_l2=1,
-        min_data_per_group=5,
-        max_cat_to_onehot=16,
-    )
     derived = replace(main, derived=True, log_target=is_skewed)
     derived = replace(
         derived, settings=main.settings | {"max_cat_to_onehot": 32, "colsample_bytree": 0.4}
     )
+    randomised = booster(
+        derived=is_small,
+        extra_trees=True,
+        num_leaves=12 if is_small else 2 * leaves,
+        min_child_samples=8 if is_small else 3,
+        colsample_bytree=0.45 if is_small else 0.7,
+        cat_l2=1,
+        min_data_per_group=5,
+        max_cat_to_onehot=16,
+    )
     shallow = booster(
-        num_leaves=5, colsample_bytree=0.4, max_cat_to_onehot=64, log_target=is_skewed
+        log_target=is_skewed,
+        num_leaves=max(5, leaves // 4),
+        min_child_samples=4,
+        colsample_bytree=0.45,
+        subsample=0.95,
+        reg_alpha=0.2,
+        max_bin=1023,
+        max_cat_to_onehot=64,
     )
     splines = Learner("linear", n_bins=8, log_target=is_skewed, most_rows=baseline_rows)
     ladder = [
         Entry(f"lightgbm_{n_trees}_trees", main, 1, Pace(most_trees=n_trees))
         for n_trees in (_TREE_LADDER if has_latency_limit else ())
     ]
+    networks = ("mlp_soap", "mlp_soap_smooth")
     return [
         Entry(PILOT, pilot, 1.5),
         Entry("linear", Learner("linear", most_rows=baseline_rows), 0.4),
         Entry("decision_tree", Learner("decision_tree", most_rows=baseline_rows), 0.2),
-        Entry("random_forest", forest("random_forest"), 0.8),
-        Entry("mlp_soap", network(12 if is_small else 24, 96), 3.5, n_folds_kept=1),
+        Entry("mlp_soap", network(12 if is_small else 24, 96), 2, n_folds_kept=1),
+        Entry("random_forest", forest("random_forest"), 1),
+        Entry("mlp_soap_smooth", network(0, 96), 1.2, optional=True),
         Entry("lightgbm", main, 3, Pace()),
         *ladder,
-        Entry("mlp_soap_smooth", network(0, 128), 2, optional=True, n_folds_kept=1),
-        Entry("lightgbm_derived", derived, 3, Pace(1.5), optional=True),
-        Entry("lightgbm_extra", randomised, 3, Pace(1.1, 1.3), optional=True),
-        Entry("linear_splines", splines, 0.4, optional=True),
-        Entry("lightgbm_shallow", shallow, 1, Pace(0.45, 2.5), optional=True),
+        Entry("lightgbm_derived", derived, 3, Pace(1.4, 1.2, fixed_cost=3), optional=True),
+        Entry(
+            "mlp_soap_large", network(0, 144), 4, follows=networks, optional=True, n_folds_kept=1
+        ),
+        Entry("lightgbm_shallow", shallow, 2, Pace(0.6, 2), optional=True),
         Entry("extra_trees", forest("extra_trees"), 0.8, optional=True),
+        Entry("linear_splines", splines, 0.4, optional=True),
+        Entry("lightgbm_extra", randomised, 1.6, Pace(1.1, 2), optional=True),
     ]
 
 
