@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from ensemblist_service.guards.failures import FASTAPI_HANDLERS
 from ensemblist_service.guards.gate import Gate
-from ensemblist_service.protocols import open_inference
+from ensemblist_service.protocols import invocations, open_inference
 from ensemblist_service.routes import (
     compare,
     dashboard,
@@ -29,6 +29,7 @@ ROUTERS = [
     drift.router,
     operations.router,
     open_inference.router,
+    invocations.router,
     docs.router,
     dashboard.router,
 ]
