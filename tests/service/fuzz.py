@@ -27,6 +27,7 @@ with atheris.instrument_imports(include=["ensemblist", "ensemblist_service"]):
     from ensemblist_service.messages import ARROW, CSV, JSON
     from ensemblist_service.settings import Settings
     from ensemblist_service.telemetry.logs import LOG_CONFIG
+    from tests.protocols.wire import in_binary, tensors
     from tests.versions import make_rows, make_version
 
 ROWS = make_rows(n=7, with_target=True)
@@ -34,6 +35,12 @@ FRAME = pl.DataFrame(ROWS)
 AS_ROWS = json.dumps({"rows": ROWS[:2]}).encode()
 AS_LISTS = json.dumps({"columns": FRAME.columns, "data": FRAME.rows()}).encode()
 AS_ARROW = FRAME.cast({"city": pl.Categorical}).write_ipc_stream(None).getvalue()
+AS_TENSORS = json.dumps({"id": "a", "inputs": tensors(ROWS), "outputs": [{"name": "predict"}]})
+AS_BINARY, BINARY_HEADERS = in_binary(
+    tensors(ROWS), parameters={"binary_data_output": True}
+).values()
+WHOLE = {"name": "x", "datatype": "BYTES", "shape": [7, 4], "data": FRAME[:, :4].rows()}
+AS_SPLIT = b'{"dataframe_split": %s}' % AS_LISTS.replace(b"null", b"NaN")
 # An input is a byte that picks one of these, a query, a line break, and a body.
 SEEDS = [
     ("/predict/churn", {"content-type": JSON}, AS_ROWS),
@@ -42,6 +49,16 @@ SEEDS = [
     ("/predict/churn", {"content-type": CSV}, FRAME.write_csv().encode()),
     ("/predict/churn", {"content-type": ARROW}, AS_ARROW),
     ("/compare/churn", {"content-type": JSON}, AS_LISTS),
+    ("/v2/models/churn/infer", {}, AS_TENSORS.encode()),
+    ("/v2/models/churn/infer", {}, json.dumps({"inputs": [WHOLE]}).encode()),
+    ("/v2/models/churn/infer", BINARY_HEADERS, AS_BINARY),
+    ("/invocations", {}, AS_SPLIT),
+    ("/invocations", {}, json.dumps({"inputs": FRAME.to_dict(as_series=False)}).encode()),
+    (
+        "/invocations",
+        {"content-type": CSV, "accept": CSV},
+        FRAME[:, :4].write_csv(include_header=False).encode(),
+    ),
 ]
 
 

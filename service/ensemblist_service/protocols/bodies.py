@@ -21,7 +21,8 @@ Cells = list[Any] | NDArray[Any]
 ANY_OBJECT = {"requestBody": {"content": {JSON: {"schema": {"type": "object"}}}}}
 """For OpenAPI. The protocols' own specifications say what a body holds."""
 
-_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN', re.DOTALL)
+# Text that holds no NaN outside a string, in pieces so short that other threads get their turns.
+_OTHER_TEXT_OR_NAN = re.compile(rb'((?:[^"N]++|"(?:[^"\\]++|\\.)*+"?){1,1000})|NaN', re.DOTALL)
 # Up to here, turning columns into rows is quicker than building a frame.
 _FEW_CELLS = 2000
 
@@ -37,7 +38,7 @@ def nan_as_null(body: bytes) -> bytes:
     """Python's own JSON writes a gap as a bare NaN, and these protocols' clients use it."""
     if b"NaN" not in body:
         return body
-    return _STRING_OR_NAN.sub(lambda found: found[1] or b"null", body)
+    return _OTHER_TEXT_OR_NAN.sub(lambda found: found[1] or b"null", body)
 
 
 def rows_of_columns(names: list[str], columns: Sequence[Cells]) -> Rows:
