@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 # For the Python client, a cluster and workbooks, none of which a server uses.
 LEFT_OUT = {"httpx", "distributed", "fastexcel"}
 COME_WITH_OTHERS = {"llvmlite", "starlette"}
-LOADED_BY_UVICORN = {"httptools", "uvloop"}
+LOADED_BY_NAME = {"fastapi-offline", "httptools", "uvloop"}
 
 
 def names_in(path):
@@ -22,6 +22,6 @@ def test_the_serving_image_installs_what_serving_imports_and_all_of_it_is_pinned
     )
     owners = packages_distributions()
     imported = {canonicalize_name(name) for it in graph.modules for name in owners.get(it, [])}
-    needed = imported - {"ensemblist"} - LEFT_OUT - COME_WITH_OTHERS | LOADED_BY_UVICORN
+    needed = imported - {"ensemblist"} - LEFT_OUT - COME_WITH_OTHERS | LOADED_BY_NAME
     assert names_in("deploy/requirements-serving.txt") == needed
     assert needed <= names_in("constraints.txt")
