@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from threadpoolctl import threadpool_limits
 
 from ensemblist.errors import InputError
 from ensemblist.registry.names import check_name, name_from_file
@@ -81,7 +82,8 @@ def train_version(
 ) -> TrainedRun:
     """A run that publishes nothing. Its budget counts from `progress.started`."""
     progress = progress or Progress()
-    with closing(_start_workers(cluster)) as workers:
+    # This process only steers. Its own threads would take the cores from the workers.
+    with closing(_start_workers(cluster)) as workers, threadpool_limits(1, "blas"):
         # Imported only now, so that these load while the workers load theirs.
         from ensemblist.tables.reading import read_table
         from ensemblist_training.preparing.dataset import prepare

@@ -13,7 +13,7 @@ from ensemblist.arrays import Floats, Matrix
 from ensemblist.schema.columns import Task
 from ensemblist_training.rows import Rows
 
-_MOST_CELLS = 100_000
+_MOST_CELLS = 60_000
 _PULL_ROWS = 2.0
 # A smaller weight does not repay its member's latency.
 _LEAST_WEIGHT = 0.04
@@ -111,12 +111,15 @@ def _minimise(loss: Loss, n_weights: int, n_biases: int, n_rows: int, sum_to_one
             penalised,
             parameters,
             jac=True,
-            method="SLSQP",
+            method="SLSQP" if sum_to_one else "L-BFGS-B",
             bounds=[(0, None if is_kept else 0) for is_kept in kept] + [(None, None)] * n_biases,
             constraints=[whole] if sum_to_one else [],
-            options={"ftol": 1e-7, "maxiter": 40},
+            options={"ftol": 1e-7, "maxiter": 30},
         ).x
         weights = parameters[:n_weights]
+        if not ((weights > 1e-9) & (weights < _LEAST_WEIGHT)).any():
+            kept = weights > 1e-9
+            break
         kept = weights >= min(_LEAST_WEIGHT, weights.max())
     parameters[:n_weights] *= kept
     return parameters if parameters[:n_weights].any() else start

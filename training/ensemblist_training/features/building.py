@@ -6,7 +6,7 @@ from ensemblist.graph.node import Node
 from ensemblist.graph.steps.derived import DATE_PARTS, DateParts
 from ensemblist.schema.columns import Schema
 from ensemblist_training.features.categories import TargetMeans, common_levels, frequencies, one_hot
-from ensemblist_training.features.derived import derived_features
+from ensemblist_training.features.derived import derived_features, strongest
 from ensemblist_training.features.features import Features, join
 from ensemblist_training.features.numbers import bounded, filled, gap_flags, standardized
 from ensemblist_training.learner import Learner
@@ -26,6 +26,8 @@ def build_features(
 ) -> Features:
     numbers, categories = _numbers_and_categories(schema, rows)
     target_means = TargetMeans(rows, schema.target.task, seed)
+    if learner.most_numbers and len(numbers) > learner.most_numbers:
+        numbers = strongest(numbers, learner.most_numbers, rows, schema.target.task, seed)
     if learner.derived:
         derived = derived_features(numbers, categories, rows, schema.target.task, seed)
         numbers = join(numbers, derived)

@@ -1,4 +1,4 @@
-"""Features that a tree cannot easily find for itself: arithmetic, and pairs of categories."""
+"""Features chosen with a quick booster: the strongest numbers, arithmetic, pairs of categories."""
 
 from itertools import combinations
 
@@ -33,6 +33,11 @@ def derived_features(
 
     expressions = _useful_expressions(top_numbers, top_categories, means, rows, task, seed)
     return join(expressions, target_means(_pairs(top_categories)))
+
+
+def strongest(numbers: Features, most: int, rows: Rows, task: Task, seed: int) -> Features:
+    gains = importances(numbers.values, rows.target, task, seed)
+    return numbers.select(sorted(np.argsort(-gains, kind="stable")[:most].tolist()))
 
 
 def _best(gains: Floats, most: int) -> list[int]:

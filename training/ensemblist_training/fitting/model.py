@@ -32,6 +32,7 @@ _SCALING_ROWS = 2000
 class Effort:
     deadline: float
     seed: int
+    overtime: Callable[[], float] = float
     stopping_rows: Rows | None = None
     rounds: int | None = None
     n_threads: int = 1
@@ -66,6 +67,7 @@ def fit_model(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> F
         and replace(stopping, matrix=evaluate(features.node, stopping.matrix)),
         rounds=effort.rounds,
         deadline=effort.deadline,
+        overtime=effort.overtime,
         seed=effort.seed,
         n_threads=effort.n_threads,
     )

@@ -24,7 +24,14 @@ def run_task(workload: Workload, task: FitTask) -> FitRecord:
     if task.fold is not None:
         train_idx, validation_idx = workload.folds[task.fold]
         rows, validation, test = map(rows.take, (train_idx, validation_idx, workload.test_idx))
+
+    def overtime() -> float:
+        """A fit whose set-up took all its time would otherwise be all waste."""
+        setting_up = time.monotonic() - started
+        return min(1.5 * setting_up, task.most_seconds - 1.3 * setting_up)
+
     effort = Effort(
+        overtime=overtime,
         deadline=started + task.seconds * _SHARE_FOR_FITTING,
         seed=workload.seed + (0 if task.fold is None else task.fold + 1),
         stopping_rows=validation if validation and task.rounds is None else None,

@@ -42,6 +42,8 @@ class FitTask:
     """None for the refit on all rows."""
     seconds: float
     """Counted from the task's start, because a worker on another machine has another clock."""
+    most_seconds: float = 0.0
+    """What it may take at the very most, if its set-up proves slow."""
     rounds: int | None = None
     """Without a count, a fold stops early on its validation rows."""
     n_threads: int = 1

@@ -101,11 +101,16 @@ def _n_that_fit(bytes_each: float) -> int:
 
 
 def _new_process() -> loky.ProcessPoolExecutor:
-    # Ctrl-C reaches every process of the terminal, and is the run's to answer.
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
     return loky.ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=signal.signal, initargs=ignore_ctrl_c, env=_ONE_THREAD
+        1, timeout=_IDLE_SECONDS, initializer=_settle_in, env=_ONE_THREAD
     )
+
+
+def _settle_in() -> None:
+    # Ctrl-C reaches every process of the terminal, and is the run's to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # loky restarts a process that has grown by 300 MB, as any does that fits a large table.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
 
 
 def load_libraries(*_: object) -> None:

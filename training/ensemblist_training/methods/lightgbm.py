@@ -80,6 +80,8 @@ def _task_parameters(task: Task, target: Floats, seed: int, n_threads: int) -> d
     return {
         "objective": task,
         "num_class": int(target.max()) + 1 if task == "multiclass" else 1,
+        # With many classes the curvature is tiny, and an unbounded step overshoots.
+        "max_delta_step": 4.0 if task == "multiclass" else 0.0,
         "seed": seed,
         "num_threads": n_threads,
         "verbosity": -1,

@@ -39,6 +39,8 @@ class Job:
     rounds: int | None = None
     deadline: float = float("inf")
     """On `time.monotonic`. A method that works in rounds returns what it has by then."""
+    overtime: Callable[[], float] = float
+    """Called as the rounds begin: how long they may run even if that passes the deadline."""
     seed: int = 0
     n_threads: int = 1
 

@@ -16,6 +16,7 @@ class Stopping:
         self._curve: list[tuple[int, float]] = []
         self._n_rounds, self._best_loss = 0, np.inf
         self._started = time.monotonic()
+        self._deadline = max(job.deadline, self._started + job.overtime())
         self.best_round = 0
 
     def is_best(self, stopping_loss: Callable[[], float]) -> bool:
@@ -34,7 +35,7 @@ class Stopping:
 
     def is_due(self) -> bool:
         is_stale = self._n_rounds > (1 + self._margin) * self.best_round + self._patience
-        return is_stale or time.monotonic() > self._job.deadline
+        return is_stale or time.monotonic() > self._deadline
 
     def fitted(self, estimator: object) -> Fitted:
         if not self.best_round:

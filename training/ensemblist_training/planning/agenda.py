@@ -31,7 +31,7 @@ class Agenda:
 
 def draw_up(options: RunOptions, workload: Workload) -> Agenda:
     """Everything that the user states is checked here, before any fit."""
-    defaults = portfolio(workload, options.goal.max_latency_us is not None)
+    defaults = portfolio(workload, options.budget, options.goal.max_latency_us is not None)
     if not options.models:
         return Agenda(defaults, [Ensemble(name, name) for name in ("stacking", "weighted_average")])
 

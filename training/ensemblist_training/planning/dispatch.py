@@ -26,8 +26,9 @@ def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
             if planner.members and now > planner.end:
                 planner.fail(task, "the budget ran out")
                 continue
-            seconds = min(task.seconds, max(0.0, planner.end - now))
-            sent = replace(task, seconds=seconds, n_threads=workers.n_threads)
+            left = max(0.0, planner.end - now)
+            seconds, n_threads = min(task.seconds, left), workers.n_threads
+            sent = replace(task, seconds=seconds, most_seconds=left / 2, n_threads=n_threads)
             limit = now + _OVERRUN_FACTOR * task.seconds + _OVERRUN_SECONDS
             running[workers.submit(sent)] = task, limit
         if not running:

@@ -189,7 +189,7 @@ class Planner:
         return entry.share * self._lean(entry)
 
     def _lean(self, entry: Entry) -> float:
-        """Above 1 for a method that the blend so far rests on, and below for one that it does not."""
+        """Above 1 for a method that the blend so far rests on, and below 1 for the others."""
         methods = {name: self.members[name].learner.method for name in self._weights}
         if not {entry.learner.method, "mlp_soap"} <= set(methods.values()):
             return 1.0
