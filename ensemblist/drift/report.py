@@ -1,6 +1,7 @@
 """Judging recent counts against a reference."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from math import log, sqrt
@@ -56,23 +57,23 @@ def measure_shift(column: Column, reference: Histogram, counts: list[int], n_tes
     """A shift must be large, and more than chance gives in any of `n_tests` columns."""
     both = np.array([reference.counts, counts], np.float64)
     shares = both / np.maximum(both.sum(axis=1, keepdims=True), 1)
-    is_used = both.any(axis=0)
+    used_idx = np.flatnonzero(both.any(axis=0))
     score, drifted = None, False
     if sum(counts) >= FEWEST_ROWS:
         # Half a row in each bin keeps an empty one from making the score infinite.
-        smoothed = both[:, is_used] + 0.5
+        smoothed = both[:, used_idx] + 0.5
         n_rows = smoothed.sum(axis=1)
         before, now = smoothed / n_rows[:, None]
         score = float(((now - before) * np.log(now / before)).sum())
         by_chance = _chi_squared_bound(len(now) - 1, n_tests) * float((1 / n_rows).sum())
         drifted = score > max(_LARGE_SHIFT, by_chance)
     names = [*_bin_names(column, reference.cuts), "missing"]
-    training, recent = shares[:, is_used].round(4).tolist()
+    training, recent = shares[:, used_idx].round(4).tolist()
     return Shift(
         name=column.name,
         score=score and round(score, 4),
         drifted=drifted,
-        bins=[name for name, used in zip(names, is_used, strict=True) if used],
+        bins=[names[idx] for idx in used_idx],
         training=training,
         recent=recent,
         missing=round(float(shares[1, -1]), 4),
@@ -100,8 +101,6 @@ def _bin_names(column: Column, cuts: Sequence[float]) -> list[str]:
 def _written(column: Column, cut: float) -> str:
     if column.type == "date":
         form = "%H:%M" if column.date_order == "time_only" else "%Y-%m-%d %H:%M"
-        try:
+        with suppress(OverflowError):
             return f"{datetime(1970, 1, 1) + timedelta(seconds=cut):{form}}"
-        except OverflowError:
-            pass
     return f"{cut:,.10g}" + (" known words" if column.type == "text" else "")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -94,8 +95,8 @@ def _read(names: list[str], call: Call) -> Rows:
         case [_Split(data, columns)]:
             ours = {"columns": columns or names, "data": data}
         case [dict(by_name)]:
-            columns = [cells if isinstance(cells, list) else [cells] for cells in by_name.values()]
-            return rows_of_columns(list(by_name), columns)
+            lists = [cells if isinstance(cells, list) else [cells] for cells in by_name.values()]
+            return rows_of_columns(list(by_name), lists)
         case [list(rows)] if rows and bytes(rows[0]).startswith(b"["):
             ours = {"columns": names, "data": rows}
         case [list(rows)]:
@@ -112,8 +113,9 @@ def _with_header(names: list[str], body: bytes) -> bytes:
         fields = next(csv.reader([line]))
     except csv.Error:
         return body
-    folded = {name.casefold() for name in names}
-    if len(fields) != len(names) or any(field.strip().casefold() in folded for field in fields):
+    # A header can have any separator that /predict takes.
+    words = {word.strip(' "').casefold() for word in [*fields, *re.split("[;\t|]", line.strip())]}
+    if len(fields) != len(names) or not words.isdisjoint(map(str.casefold, names)):
         return body
     header = io.StringIO()
     csv.writer(header, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(names)
