@@ -1,7 +1,6 @@
 """Loading a published model into Python."""
 
 import os
-from pathlib import Path
 
 from ensemblist.model import Model
 from ensemblist.registry.store import Registry
@@ -18,7 +17,7 @@ def load(
     A version other than the live one answers with its champion. The registry defaults to
     ENSEMBLIST_REGISTRY, and then to ./models.
     """
-    store = Registry(Path(registry or os.environ.get("ENSEMBLIST_REGISTRY") or "models"))
+    store = Registry(registry)
     live = store.live(name)
     if version is None or version == live.version:
         return store.load(name, live.version).model(model or live.model)

@@ -15,6 +15,7 @@ from ensemblist.registry import format as files
 from ensemblist.registry.compatibility import Terms, refuse_breaking
 from ensemblist.registry.consistency import check_graph, check_manifest
 from ensemblist.registry.live import LIVE, Choice, LiveState, Trial, TrialKind
+from ensemblist.registry.location import locate
 from ensemblist.registry.manifest import Manifest
 from ensemblist.registry.names import check_name, is_name
 from ensemblist.version import Version
@@ -23,8 +24,8 @@ _NUMBER = re.compile(r"[1-9][0-9]{0,8}")
 
 
 class Registry:
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        self.path = locate(path)
 
     def predictors(self) -> list[str]:
         """Their names, sorted. A registry that does not exist yet has none."""

@@ -146,3 +146,10 @@ def test_simultaneous_changes_all_come_out_whole(tmp_path):
     for seed, number in enumerate(numbers):
         answers = store.load_verified("a", number).model().predict_proba(rows)
         assert_array_equal(answers, make_version(seed=seed).model().predict_proba(rows))
+
+
+def test_the_registry_is_the_one_named_then_the_variable_then_models(monkeypatch):
+    monkeypatch.setenv("ENSEMBLIST_REGISTRY", "shared")
+    assert (Registry("mine").path.name, Registry(None).path.name) == ("mine", "shared")
+    monkeypatch.setenv("ENSEMBLIST_REGISTRY", "")
+    assert Registry(None).path.name == "models"

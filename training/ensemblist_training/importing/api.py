@@ -27,7 +27,7 @@ def import_models(
     *,
     target: str,
     name: str,
-    registry: str | Path = "models",
+    registry: str | Path | None = None,
     metric: str | None = None,
     positive_class: Label | None = None,
     ignore: Collection[str] = (),
