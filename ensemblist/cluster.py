@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import joblib
 from joblib.parallel import BatchedCalls
 
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, how_to_install
 
 R = TypeVar("R")
 
@@ -22,9 +22,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError as error:
-            raise InputError(
-                "--cluster needs Dask. Install Ensemblist with its `dask` extra."
-            ) from error
+            raise InputError(f"--cluster needs Dask. {how_to_install('dask')}") from error
         try:
             self._client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -52,6 +52,11 @@ class TrainingError(EnsemblistError):
     code = "training_failed"
 
 
+def how_to_install(extra: str) -> str:
+    """One sentence to follow "is not installed"."""
+    return f"In Ensemblist's folder, run: pip install '.[{extra}]'"
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """One sentence to follow "no such name": the nearest known name, or else the choices."""
     by_folded = {choice.casefold(): choice for choice in known}

@@ -137,7 +137,7 @@ def test_models_that_cannot_share_a_version_are_refused(refusal):
     assert "both be named" in refusal([classifier, classifier])
 
 
-def test_a_model_that_needs_pandas_says_so_where_it_is_absent(refusal, monkeypatch):
-    for module in ("original", "limits"):
-        monkeypatch.setattr(f"ensemblist_training.importing.{module}.find_spec", lambda _: None)
-    assert "pip install pandas" in refusal(around(StandardScaler()))
+def test_a_file_that_needs_an_absent_extra_says_how_to_install_it(refusal, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    (tmp_path / "model.cbm").write_bytes(b"CBM1")
+    assert "pip install '.[catboost]'" in refusal(tmp_path / "model.cbm")

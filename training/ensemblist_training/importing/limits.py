@@ -4,7 +4,6 @@ What a pipeline refuses depends on all of its steps at once, so no table of rule
 """
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 
 import numpy as np
 from msgspec.structs import replace
@@ -76,11 +75,6 @@ class Survey:
         try:
             self._original.scores(self.typical[None])
         except RefusedError as error:
-            if self._original.names is not None and not find_spec("pandas"):
-                raise CompileError(
-                    "It was fitted on a data frame, and checking it needs pandas, which is not "
-                    "installed. Run: pip install pandas"
-                ) from error
             raise CompileError(
                 f"Its own library cannot answer an ordinary row ({error}). Check that --data has "
                 "the columns as the model takes them, and that the libraries are those it was "

@@ -6,18 +6,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import lightgbm
 import sklearn
 from joblib import numpy_pickle
 from sklearn.exceptions import InconsistentVersionWarning
 
-from ensemblist.errors import CompileError, EnsemblistError, InputError
+from ensemblist.errors import CompileError, EnsemblistError, InputError, how_to_install
 
 _INSTALLS = {
-    "catboost": "'ensemblist[catboost]'",
-    "imblearn": "'ensemblist[imbalanced]'",
-    "pandas": "pandas",
-    "pyarrow": "pyarrow",
-    "xgboost": "'ensemblist[xgboost]'",
+    "catboost": how_to_install("catboost"),
+    "imblearn": how_to_install("imbalanced"),
+    "pyarrow": "Run: pip install pyarrow",
+    "xgboost": how_to_install("xgboost"),
 }
 # Whoever passes a file with such a name does not expect it to run code.
 _NEVER_PICKLES = {".cbm", ".csv", ".json", ".txt", ".ubj"}
@@ -29,9 +29,9 @@ def load_model(path: Path) -> Any:
         start = file.read(8)
     try:
         if start.startswith((b"tree\n", b"tree\r\n")):
-            return require_library("lightgbm").Booster(model_file=path)
+            return lightgbm.Booster(model_file=path)
         if start.startswith(b"CBM1"):
-            return require_library("catboost").CatBoost().load_model(str(path))
+            return _require_library("catboost").CatBoost().load_model(str(path))
         if start.startswith(b"{"):
             return _load_json(path)
         if path.suffix.lower() in _NEVER_PICKLES:
@@ -46,14 +46,12 @@ def load_model(path: Path) -> Any:
         ) from error
 
 
-def require_library(name: str, why: str = "This model") -> Any:
+def _require_library(name: str, why: str = "This model") -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise InputError(
-            f"{why} needs {name}, which is not installed. "
-            f"Run: pip install {_INSTALLS.get(name, name)}"
-        ) from error
+        message = f"{why} needs {name}, which is not installed. {_INSTALLS[name]}"
+        raise InputError(message) from error
 
 
 def summary(error: Exception) -> str:
@@ -64,10 +62,10 @@ def summary(error: Exception) -> str:
 def _load_json(path: Path) -> Any:
     content = path.read_bytes()
     if b'"features_info"' in content:
-        return require_library("catboost").CatBoost().load_model(str(path), format="json")
+        return _require_library("catboost").CatBoost().load_model(str(path), format="json")
     if b"learner" not in content:
         raise ValueError("it is not a file of XGBoost or CatBoost")
-    return require_library("xgboost").Booster(model_file=bytearray(content))
+    return _require_library("xgboost").Booster(model_file=bytearray(content))
 
 
 class Absent:
@@ -83,7 +81,7 @@ class Absent:
 class _Unpickler(numpy_pickle.NumpyUnpickler):  # type: ignore[misc]
     def find_class(self, module: str, name: str) -> Any:
         if (library := module.partition(".")[0]) in _INSTALLS:
-            require_library(library, f"The pickle {Path(self.filename).name!r}")
+            _require_library(library, f"The pickle {Path(self.filename).name!r}")
         try:
             return super().find_class(module, name)
         except (AttributeError, ImportError):

@@ -4,12 +4,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 from timeit import repeat
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
 from ensemblist.errors import CompileError
@@ -72,10 +71,8 @@ class Original:
             self._decoded(column, by_name[column.name]) if column.is_read else np.zeros(len(matrix))
             for column in self.inputs
         ]
-        needs_frame = self.names is not None or any(column.passed_as for column in self.inputs)
-        if not (needs_frame and find_spec("pandas")):
+        if self.names is None and not any(column.passed_as for column in self.inputs):
             return np.column_stack(columns)
-        pandas = import_module("pandas")
         for i, (column, values) in enumerate(zip(self.inputs, columns, strict=True)):
             if column.passed_as == "category":
                 # The libraries match them by value, but only if their type is the one they met.
@@ -83,10 +80,10 @@ class Original:
                 met = dict.fromkeys(value for value in values.tolist() if not is_gap(value))
                 kind = type(next(iter(known), ""))
                 known |= {value: kind(value) for value in met if value not in known}
-                columns[i] = pandas.Categorical([known.get(value) for value in values.tolist()])
+                columns[i] = pd.Categorical([known.get(value) for value in values.tolist()])
             elif values.dtype == object:
-                columns[i] = pandas.Series(values, dtype=object)
-        return pandas.DataFrame(dict(zip(self.names or range(len(columns)), columns, strict=True)))
+                columns[i] = pd.Series(values, dtype=object)
+        return pd.DataFrame(dict(zip(self.names or range(len(columns)), columns, strict=True)))
 
     def _decoded(self, column: Input, cells: Floats) -> Any:
         if levels := self.codes[column.name]:
