@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ensemblist.errors import NotFoundError, suggest
 from ensemblist.graph.node import Output
 from ensemblist.graph.stored import Arrays
-from ensemblist.model import Model
 from ensemblist.registry.manifest import Manifest
-from ensemblist.schema.encoder import Encoder
+
+# These two bring Numba, which a command that only reads manifests should not wait for.
+if TYPE_CHECKING:
+    from ensemblist.model import Model
+    from ensemblist.schema.encoder import Encoder
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +26,21 @@ class Version:
     """The name and number are the registry's to give, so both are empty until it is published."""
 
     @cached_property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> "Encoder":
+        from ensemblist.schema.encoder import Encoder
+
         return Encoder(self.manifest.schema)
 
     @cached_property
-    def models(self) -> dict[str, Model]:
+    def models(self) -> dict[str, "Model"]:
+        from ensemblist.model import Model
+
         return {
             record.name: Model(record, self.outputs[record.name], self.encoder, self.attachments)
             for record in self.manifest.models
         }
 
-    def model(self, name: str | None = None) -> Model:
+    def model(self, name: str | None = None) -> "Model":
         """The named model, or the champion."""
         name = name or self.manifest.champion
         if name not in self.models:

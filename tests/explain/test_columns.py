@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from ensemblist.cli.root import main
 from ensemblist.intervals import calibrate
 from ensemblist.registry.store import Registry
+from tests.commands import run_command
 from tests.versions import make_rows, make_version
 
 
@@ -19,8 +19,7 @@ def test_predict_writes_the_reasons_and_intervals_that_python_gives(task, tmp_pa
     model = Registry(tmp_path / "models").publish("p", replace(version, attachments=arrays)).model()
     pl.DataFrame(rows).write_csv(source := tmp_path / "rows.csv")
     files = [str(source), "-o", str(tmp_path / "out.csv"), "--registry", str(tmp_path / "models")]
-    with pytest.raises(SystemExit, match="0"):
-        main(["predict", "p", *files, "--explain", "--coverage", "0.6"])
+    assert run_command("predict", "p", *files, "--explain", "--coverage", "0.6") == 0
 
     written, reasons = pl.read_csv(tmp_path / "out.csv"), model.explain(rows)
     assert_allclose(

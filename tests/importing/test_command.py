@@ -9,15 +9,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from ensemblist.cli.root import main
+from tests.commands import run_command
 from tests.importing.pipelines import CATEGORIES, NUMBERS, people
 from tests.serving import running_server
-
-
-def run(*arguments):
-    with pytest.raises(SystemExit) as caught:
-        main(list(map(str, arguments)))
-    return caught.value.code
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +35,7 @@ def folder(tmp_path_factory):
 def import_all(folder, registry, *options):
     files, data = sorted(folder.glob("*.pkl")), folder / "rows.csv"
     options = ["--data", data, "--target", "survived", "--name", "people", *options]
-    return run("import", *files, *options, "--registry", registry)
+    return run_command("import", *files, *options, "--registry", registry)
 
 
 def test_the_command_prints_each_difference_and_speed_up(folder, tmp_path, capsys):
@@ -59,7 +53,7 @@ def test_the_command_prints_each_difference_and_speed_up(folder, tmp_path, capsy
 
 
 def test_the_help_warns_that_a_pickle_runs_code(capsys):
-    assert run("import", "--help") == 0
+    assert run_command("import", "--help") == 0
     assert "Loading a pickle runs its code" in capsys.readouterr().out
 
 
@@ -74,7 +68,7 @@ def test_the_other_commands_take_an_imported_version(folder, tmp_path):
         ["report", "people", "-o", tmp_path / "report.html"],
         ["promote", "people", "1", "--model", "rf_model"],
     ):
-        assert run(*command, "--registry", registry) == 0
+        assert run_command(*command, "--registry", registry) == 0
 
 
 def test_imported_models_are_compared_explained_and_refuse_over_http(folder, tmp_path):

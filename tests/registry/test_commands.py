@@ -1,22 +1,29 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
+from tests.commands import run_command
 from tests.versions import damage, make_version, with_column
 
 
 @pytest.fixture
 def run(store, capsys):
     """Runs a command on the registry. Gives its exit status or message, output and remarks."""
-    from ensemblist.cli.root import main
 
     def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main([*line.split(), "--registry", str(store.path)])
-        return stop.value.code, *capsys.readouterr()
+        return run_command(*line.split(), "--registry", store.path), *capsys.readouterr()
 
     return run
+
+
+def test_list_does_not_wait_for_numba(store):
+    line = [sys.executable, "-X", "importtime", "-m", "ensemblist", "list", "--registry"]
+    done = subprocess.run([*line, store.path], capture_output=True, text=True, check=True)
+    assert "churn" in done.stdout
+    assert "ensemblist.registry" in done.stderr and "numba" not in done.stderr
 
 
 def test_list_shows_the_history(run):

@@ -1,6 +1,6 @@
 import pytest
 
-from ensemblist.cli.root import main
+from tests.commands import run_command
 from tests.report.names import MARKUP
 from tests.versions import TASKS, make_rows
 
@@ -18,9 +18,7 @@ VIEWS = {
 
 def write_report(registry, name, folder):
     path = folder / "report.html"
-    with pytest.raises(SystemExit) as ended:
-        main(["report", name, "-o", str(path), "--registry", str(registry)])
-    assert not ended.value.code
+    assert run_command("report", name, "-o", path, "--registry", registry) == 0
     return path
 
 

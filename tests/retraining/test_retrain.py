@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import ensemblist
-from ensemblist.cli.root import main
 from ensemblist.registry.store import Registry
+from tests.commands import run_command
 
 
 def table(seed, n_rows=600, sign=1):
@@ -41,9 +41,7 @@ def retrain(trained, tmp_path, capsys):
                 argument.write_csv(words[-1])
             else:
                 words.append(argument)
-        with pytest.raises(SystemExit) as stop:
-            main(words)
-        return stop.value.code, json.loads(capsys.readouterr().out or "null")
+        return run_command(*words), json.loads(capsys.readouterr().out or "null")
 
     retrain.store = store
     return retrain
