@@ -1,4 +1,4 @@
-"""Predictors' names. They become folder names and URL paths, so few characters are allowed."""
+"""Names of predictors and models. They go into folders and URLs, so few characters are allowed."""
 
 import re
 import unicodedata
@@ -14,11 +14,11 @@ def is_name(text: str) -> bool:
     return _NAME.fullmatch(text) is not None
 
 
-def check_name(name: str) -> str:
+def check_name(name: str, of: str = "predictor") -> str:
     if not is_name(name):
         tidied = _tidy(name)
         raise InputError(
-            f"{name[: _LONGEST + 1]!r} cannot name a predictor. Use up to {_LONGEST} of a-z, 0-9, "
+            f"{name[: _LONGEST + 1]!r} cannot name a {of}. Use up to {_LONGEST} of a-z, 0-9, "
             "_ and -" + (f", such as {tidied!r}." if tidied else "."),
             "invalid_name",
         )

@@ -1,4 +1,4 @@
-"""The kinds of step. Defining a `Step` in this package is all that it takes to store and load it."""
+"""The kinds of step. Defining a `Step` in this package is all it takes to store and load it."""
 
 import pkgutil
 from functools import cache
