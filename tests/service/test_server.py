@@ -54,6 +54,16 @@ def finish_across_a_stop(server):
     assert server.process.wait(PATIENCE_SECONDS) == 0
 
 
+def test_an_offer_of_another_protocol_is_declined_and_the_body_is_read(stocked):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAEA"}
+    with running_server(stocked.path) as server, closing(connect(server)) as connection:
+        expected = server.http.post("/predict/binary", content=BODY).json()["probabilities"]
+        for body in (BODY, iter([BODY[:10], BODY[10:]]), BODY + b" " * 500_000):
+            connection.request("POST", "/predict/binary", body, offer)
+            assert json.load(connection.getresponse())["probabilities"] == expected
+        assert b"invalid_http" in last_words(server, b"CONNECT localhost:1 HTTP/1.1\r\n\r\n")
+
+
 def test_two_workers_count_as_one_through_a_restart_and_stop_cleanly(stocked):
     with running_server(stocked.path, workers=2, access_log=True) as server:
         server.http.headers["connection"] = "close"

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from ensemblist_service.guards.failures import HttpError, failure_reply
@@ -48,7 +49,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         scope_before = self.scope
-        super().data_received(data)
+        self._parse(data)
         if self.cycle is not None and self.cycle.scope is self.scope:
             self._header_bytes = 0
             # "100 Continue" must go out ahead of the reply.
@@ -68,8 +69,34 @@ class GuardedProtocol(HttpToolsProtocol):
         if self.pipeline or self.flow.read_paused:
             super().on_response_complete()
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(HttpError(400, "invalid_http", f"{msg} This port speaks plain HTTP/1.1."))
+    def _should_upgrade(self) -> bool:
+        """Makes uvicorn pass over a request that offers an upgrade, which `_parse` then repeats."""
+        return True
+
+    def _parse(self, data: bytes) -> None:
+        """Decline offers of another protocol, such as Java's client makes by default.
+
+        The parser skips the body of such a request, so a new one reads it again without the offer.
+        """
+        self._unset_keepalive_if_required()
+        while True:
+            try:
+                return self.parser.feed_data(data)
+            except httptools.HttpParserUpgrade as offer:
+                if self.scope["method"] == "CONNECT":
+                    break
+                data = self._head_without_upgrade() + data[offer.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
+            except httptools.HttpParserError:
+                break
+        message = "The request is not valid. This port speaks plain HTTP/1.1."
+        return self._refuse(HttpError(400, "invalid_http", message))
+
+    def _head_without_upgrade(self) -> bytes:
+        version = self.parser.get_http_version().encode()
+        start = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)
+        headers = (b"%s: %s" % pair for pair in self.headers if pair[0] != b"upgrade")
+        return b"\r\n".join([start, *headers, b"", b""])
 
     def _close_if_idle(self) -> None:
         """Idle is a whole keep-alive period with no reply, and no request in hand."""
