@@ -34,6 +34,8 @@ class Column(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Hashes too."""
     missing: list[str] = []
     """What means "missing" here, besides the usual spellings."""
+    damaged: list[int] = []
+    """Hashes of the damaged cells that training read as missing."""
     decimal: DecimalMark = "."
     unit: str = ""
     """What may follow a number, such as `%` or `kg`. It does not scale the number."""

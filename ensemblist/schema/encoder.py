@@ -20,9 +20,9 @@ from ensemblist.schema.conventions import (
     suit_columns,
     usual_mark,
 )
-from ensemblist.schema.picking import Picker, Row, check_lengths, frame_of
+from ensemblist.schema.picking import CellError, Picker, Row, check_lengths, frame_of
 from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
-from ensemblist.schema.refusals import bad_cell, refusal, warn_of_unseen
+from ensemblist.schema.refusals import excuse_damage, refusal, warn_of_unseen
 from ensemblist.schema.targets import read_target, target_cells
 from ensemblist.schema.values.numbers import LARGEST
 from ensemblist.tables.table import Table
@@ -193,12 +193,17 @@ class Encoder:
         self, columns: Sequence[Cells], n_rows: int, table: Table | None = None
     ) -> Encoded:
         parts: list[NDArray[Any]] = list(map(read_column, self._readers, columns))
-        for reader, cells, values in zip(self._readers, columns, parts, strict=True):
-            if (is_bad := values == BAD).any():
-                if self._adapts:
+        warnings = []
+        for idx, reader in enumerate(self._readers):
+            if (is_bad := parts[idx] == BAD).any():
+                try:
+                    warnings.append(excuse_damage(reader, columns[idx], parts[idx], table))
+                except CellError:
+                    if not self._adapts:
+                        raise
                     return self._encode_adapted(columns, n_rows, table)
-                raise bad_cell(reader, cells, int(is_bad.argmax()), table)
-        warnings = warn_of_unseen(self.schema.columns, parts, columns)
+                parts[idx] = np.where(is_bad, np.nan, parts[idx])
+        warnings += warn_of_unseen(self.schema.columns, parts, columns)
         for idx, reader in self._texts:
             parts[idx] = read_words(reader, columns[idx])
         return Encoded(side_by_side(parts, n_rows), warnings)

@@ -72,11 +72,11 @@ class Picker:
 
     def _locate_afresh(self, header: tuple[Any, ...]) -> tuple[list[int], Callable[[Any], Row]]:
         present = tidy_names(header)
-        # An imported model's names may be padded just as its frames were.
         wanted = set(self.names)
-        present = [
-            raw if raw in wanted else tidy for raw, tidy in zip(header, present, strict=True)
-        ]
+        if not wanted.issubset(present):
+            # An imported model's names may be padded just as its frames were.
+            pairs = zip(header, present, strict=True)
+            present = [raw if raw in wanted else tidy for raw, tidy in pairs]
         found = match_names(self.names, present)
         positions = [idx for idx in found if idx is not None]
         if len(positions) < len(found):

@@ -245,3 +245,26 @@ def test_any_column_can_serve_as_numbers_or_keys():
     assert column_of(table, "when").code_length == 3
     with pytest.raises(InputError, match="row 0 has 'Al'"):
         numbers_of(table, "who")
+
+
+@pytest.mark.parametrize("damage", ["oops", "12..3", "inf", "1e39"])
+def test_the_damage_that_training_met_is_missing_again_with_a_warning(damage):
+    cells = [*AMOUNTS[:7], damage, *AMOUNTS[7:]]
+    found, _ = infer(cells)
+    encoder = Encoder(found.schema)
+    rows = [{"x": cell, "other": 1} for cell in cells]
+    matrix, (warning,) = encoder.encode(rows)
+    assert_array_equal(matrix[:, 0], found.matrix[:, 0])
+    assert f"{damage!r} in row 7" in warning
+    assert np.isnan(encoder.encode(rows[7:8]).matrix[0, 0])
+    assert damage.encode() not in msgspec.json.encode(found.schema)
+    with pytest.raises(InputError, match="Row 61, column 'x'"):
+        encoder.encode([*rows, {"x": "old", "other": 1}])
+
+
+@pytest.mark.parametrize("names", [["a", "a"], [" a", "a"]])
+@pytest.mark.parametrize("ignore", [[], ["a_2"]])
+def test_a_frame_with_repeated_names_is_encoded_as_it_was_in_training(names, ignore):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=[*names, "y"])
+    found = infer_schema(read_table(frame), "y", ignore=ignore)
+    assert_array_equal(Encoder(found.schema).encode(frame).matrix, found.matrix)

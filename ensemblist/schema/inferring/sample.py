@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from ensemblist.schema.columns import ColumnType
 from ensemblist.schema.conventions import stated_gaps
 from ensemblist.schema.values.cells import MISSING_VALUES, TRUTHS, key_of
 from ensemblist.schema.values.dates import is_date, parse_date
-from ensemblist.schema.values.numbers import decimal_votes, is_number, parse_number
+from ensemblist.schema.values.numbers import are_plain, decimal_votes, is_number, parse_number
 from ensemblist.tables.frames import nameless, series_from_cells, series_of_texts
 from ensemblist.tables.options import DecimalMark
 from ensemblist.tables.table import Table
@@ -54,7 +54,8 @@ class Sample:
         if are_truths and not all(map(is_number, self.texts)):
             return "category"
         half = len(self.texts) / 2
-        if sum(map(is_number, self.texts)) >= half or self._rows_that_are_numbers() > 0.5:
+        are_numbers = self._are_plain or sum(map(is_number, self.texts)) >= half
+        if are_numbers or self._rows_that_are_numbers() > 0.5:
             return "category" if self.is_declared_category or self._holds_codes() else "number"
         return "date" if sum(map(is_date, self.texts)) >= half else "category"
 
@@ -80,17 +81,24 @@ class Sample:
 
     def unit(self, decimal: DecimalMark) -> str:
         """What follows nearly all the numbers. Among bare numbers, `5k` is no unit but damage."""
+        if self._are_plain:
+            return ""
         numbers = filter(None, (parse_number(text, decimal) for text in self.texts))
         units = Counter(number.unit for number in numbers if number.value or number.unit)
         unit, count = units.most_common(1)[0] if units else ("", 0)
         return unit if count >= 0.8 * units.total() else ""
 
+    @cached_property
+    def _are_plain(self) -> bool:
+        return are_plain(self.texts)
+
     def _filled(self, cells: pl.Series) -> Counter[str]:
         if len(cells) > _N_CELLS:
-            # At random, because a fixed stride can fall in step with a pattern in the rows.
-            cells = cells.gather(np.random.default_rng(0).choice(len(cells), _N_CELLS, False))
-        gaps = MISSING_VALUES.union(map(key_of, self.stated_gaps))
+            cells = cells.gather(_sampled_rows(len(cells)))
         counts = Counter(cells.to_list())
+        if not self.stated_gaps and are_plain(counts):
+            return counts
+        gaps = MISSING_VALUES.union(map(key_of, self.stated_gaps))
         return Counter({text: n for text, n in counts.items() if key_of(text) not in gaps})
 
     def _rows_that_are_numbers(self) -> float:
@@ -103,6 +111,12 @@ class Sample:
         if len(set(map(len, digits))) == 1 and len(digits[0]) > 1:
             return bool(self.series.str.contains(_CODE).any())
         return sum(bool(re.match(_CODE, text)) for text in digits) > 0.02 * len(digits)
+
+
+@lru_cache(maxsize=8)
+def _sampled_rows(n_rows: int) -> pl.Series:
+    """At random, because a fixed stride can fall in step with a pattern in the rows."""
+    return pl.Series(np.random.default_rng(0).choice(n_rows, _N_CELLS, False), dtype=pl.UInt32)
 
 
 def _with_simple_dtype(series: pl.Series) -> pl.Series:

@@ -76,14 +76,14 @@ def example_of(column: Column, filled: Floats) -> Label | None:
     if column.type == "category" or not len(filled):
         return column.example
     spread = filled[:: len(filled) // 2000 + 1]
-    middle = float(np.median(spread))
+    low, middle, high = np.percentile(spread, [25, 50, 75]).tolist()
     if column.type == "boolean":
         return middle > 0.5
     if column.type == "date":
         step = 3600 if column.date_order == "time_only" else DAY
         return format_date(middle // step * step, column.date_order)
     # To the first digit of the spread, which keeps a year or a latitude within its range.
-    scale = float(np.subtract(*np.percentile(spread, [75, 25]))) or abs(middle) or 1.0
+    scale = high - low or abs(middle) or 1.0
     rounded = round(middle, -int(np.floor(np.log10(scale))))
     return round(rounded) if abs(rounded) < 2**53 and not (spread % 1).any() else rounded
 

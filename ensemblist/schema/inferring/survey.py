@@ -26,12 +26,13 @@ from ensemblist.schema.inferring.summary import (
 from ensemblist.schema.inferring.target import InferredTarget, infer_target
 from ensemblist.schema.inferring.usefulness import LIKE_AN_ID, is_index, why_useless
 from ensemblist.schema.readers import TextReader
-from ensemblist.schema.values.cells import key_of
+from ensemblist.schema.values.cells import hash_of, key_of, plain
 from ensemblist.tables.names import find_name
 from ensemblist.tables.table import Table
 
 _MOST_NAMES_LISTED = 10
 _MANY_ROWS = 50_000
+_MOST_DAMAGED_KEPT = 1000
 _TARGET = "the target"
 _IGNORED = "ignored"
 
@@ -164,11 +165,13 @@ def with_words(reading: Reading) -> Reading:
 def finished_column(reading: Reading) -> Column:
     column, filled = reading.column, reading.filled
     may_be_flag = column.type == "number" and len(filled) and filled[0] in (0, 1)
+    damage = _damage(reading)
     return replace(
         column,
         example=example_of(column, filled),
         is_flag=bool(may_be_flag and ((filled == 0) | (filled == 1)).all()),
-        missing=column.missing + _habitual_gaps(reading),
+        missing=column.missing + _habitual_gaps(damage, len(reading.values)),
+        damaged=sorted(hash_of(key) for key, _ in damage.most_common(_MOST_DAMAGED_KEPT)),
     )
 
 
@@ -178,12 +181,15 @@ def _cells_of(reading: Reading) -> NDArray[Any]:
     return reading.values
 
 
-def _habitual_gaps(reading: Reading) -> list[str]:
+def _damage(reading: Reading) -> Counter[str]:
+    cells = reading.series.gather(reading.damaged) if len(reading.damaged) else []
+    return Counter(key_of(plain(cell)) for cell in cells)
+
+
+def _habitual_gaps(damage: Counter[str], n_rows: int) -> list[str]:
     """Words such as "unknown" that stand for a value so often that new rows will have them too."""
-    if len(reading.damaged) < (fewest := max(10, len(reading.values) // 50)):
-        return []
-    counts = Counter(map(key_of, reading.series.gather(reading.damaged)))
-    return sorted(key for key, count in counts.items() if count >= fewest and "inf" not in key)
+    fewest = max(10, n_rows // 50)
+    return sorted(key for key, count in damage.items() if count >= fewest and "inf" not in key)
 
 
 def left_out_notes(summaries: list[ColumnSummary]) -> list[str]:

@@ -34,7 +34,7 @@ def _grammar(decimal: str, group: str) -> re.Pattern[str]:
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PLAIN = re.compile(r"-?\d{1,40}(?:\.\d{0,40})?")
-_SURELY_POINT = re.compile(r"-?\d+\.(?:\d\d?|\d{4,30})")
+_PLAIN_FRACTION = re.compile(r"-?(?:(?P<or_thousands>[1-9]\d{0,2}\.\d{3})|\d{1,40}\.\d{1,30})")
 _NO_GROUPS = str.maketrans("", "", "., '")
 
 
@@ -72,12 +72,17 @@ def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or any_number(text))
 
 
+def are_plain(texts: Iterable[str]) -> bool:
+    """Whether all are bare numbers such as `-1.5`, as in most columns: quicker than parsing."""
+    return all(map(_PLAIN.fullmatch, texts))
+
+
 def decimal_votes(texts: Iterable[str]) -> Counter[DecimalMark | None]:
     """How many texts are numbers under only one mark. None counts those like `1,234`."""
     votes: Counter[DecimalMark | None] = Counter()
     for text in texts:
-        if _SURELY_POINT.fullmatch(text):
-            votes["."] += 1
+        if found := _PLAIN_FRACTION.fullmatch(text):
+            votes[None if found.lastgroup else "."] += 1
         elif "." in text or "," in text:
             with_point, with_comma = parse_number(text, "."), parse_number(text, ",")
             if with_point != with_comma:
