@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_NAMES_LISTED = 12
-
 
 class EnsemblistError(Exception):
     """The root of our errors. `code` is the stable name that an HTTP reply carries."""
@@ -52,6 +50,13 @@ class TrainingError(EnsemblistError):
     code = "training_failed"
 
 
+def listed(items: Iterable[str], most: int = 12, separator: str = ", ") -> str:
+    """The first few, such as "a, b and 7 more"."""
+    texts = list(items)
+    n_more = len(texts) - most
+    return separator.join(texts[:most]) + (f" and {n_more:,} more" if n_more > 0 else "")
+
+
 def how_to_install(extra: str) -> str:
     """One sentence to follow "is not installed"."""
     return f"In Ensemblist's folder, run: pip install '.[{extra}]'"
@@ -63,8 +68,5 @@ def suggest(name: str, known: Iterable[str]) -> str:
     # Matching is quadratic in the length, and the name can come from any caller.
     if nearest := get_close_matches(name[:200].casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
-    if not by_folded:
-        return "There are none."
-    listed = ", ".join(map(repr, list(by_folded.values())[:_MOST_NAMES_LISTED]))
-    n_more = len(by_folded) - _MOST_NAMES_LISTED
-    return f"Choose from {listed}" + (f" and {n_more} more." if n_more > 0 else ".")
+    choices = listed(map(repr, by_folded.values()))
+    return f"Choose from {choices}." if choices else "There are none."

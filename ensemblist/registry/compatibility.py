@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple, Self
 
-from ensemblist.errors import RegistryError
+from ensemblist.errors import RegistryError, listed
 from ensemblist.registry.manifest import Manifest
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist.schema.limits import Limit
@@ -39,8 +39,7 @@ def refuse_breaking(old: Terms, new: Terms, command: str, predictor: str, number
 def breaking_changes(old: Terms, new: Terms) -> str:
     """In words; empty if there are none. A column that is no longer needed breaks nobody."""
     changes = [*target_changes(old.schema.target, new.schema.target), *_column_changes(old, new)]
-    n_more = len(changes) - _MOST_LISTED
-    return "; ".join(changes[:_MOST_LISTED]) + (f"; and {n_more} more" if n_more > 0 else "")
+    return listed(changes, _MOST_LISTED, "; ")
 
 
 def target_changes(old: Target, new: Target) -> Iterator[str]:

@@ -15,8 +15,6 @@ from ensemblist_training.compilers.answers import library_labels, library_scores
 from ensemblist_training.compilers.compiled import Compiled
 from ensemblist_training.compilers.made_up_rows import mixed_rows, rows_at_thresholds
 
-__all__ = ["check_equal", "difference", "rows_at_thresholds", "undefined_rows"]
-
 _N_GIVEN_ROWS = 128
 _N_MIXED_ROWS = 32
 

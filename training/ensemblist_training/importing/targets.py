@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, listed
 from ensemblist.graph.node import Output
 from ensemblist.graph.steps.columns import Select
 from ensemblist.graph.steps.encodings import Lookup
@@ -60,5 +60,4 @@ def in_sorted_order(output: Output, classes: list[Label]) -> Output:
 
 
 def _described(classes: list[Label]) -> str:
-    more = " and so on" if len(classes) > 10 else ""
-    return f"the classes {', '.join(map(repr, classes[:10]))}{more}" if classes else "a number"
+    return f"the classes {listed(map(repr, classes))}" if classes else "a number"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ensemblist.admission import Admission
 from ensemblist.arrays import Matrix
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, listed
 from ensemblist.registry.manifest import DataRecord, ModelRecord
 from ensemblist.schema.columns import Label, Schema
 from ensemblist.schema.encoder import Encoder
@@ -94,17 +94,12 @@ def import_version(
 def _notes_on(model: Imported, checked: Checked) -> list[str]:
     notes = []
     if model.names is None:
-        listed = ", ".join(repr(column.name) for column in model.inputs[:12])
-        more = " and so on" if len(model.inputs) > 12 else ""
         notes.append(
             f"{model.name} was fitted without column names, so it takes the columns of the data in "
-            f"order: {listed}{more}."
+            f"order: {listed(repr(column.name) for column in model.inputs)}."
         )
     if refusing := [repr(it.column) for it in checked.limits if it.refuses_missing]:
-        more = f" and {len(refusing) - 12} more" if len(refusing) > 12 else ""
-        notes.append(
-            f"{model.name} refuses a gap in {', '.join(refusing[:12])}{more}, as its original does."
-        )
+        notes.append(f"{model.name} refuses a gap in {listed(refusing)}, as its original does.")
     if checked.n_ties:
         notes.append(
             f"{model.name} answers {checked.n_ties:,} of the rows differently from its original, "
