@@ -65,6 +65,10 @@ class Model:
         limits = record.limits
         self._admission = Admission(self.name, limits, self.schema) if limits else None
 
+    def __repr__(self) -> str:
+        target = self.schema.target
+        return f"<Model {self.name!r}: {target.task}, predicts {target.name!r}>"
+
     def admit(self, matrix: Matrix) -> None:
         """Raise InputError at a row that an imported model's original would refuse."""
         if self._admission:

@@ -56,3 +56,8 @@ def test_a_lineup_answers_as_its_models_do_and_runs_each_member_once(task, monke
     assert len(runs) == len(set(runs)) == 3
     by_name = dict(zip(version.models, seconds, strict=True))
     assert by_name["averaging"] > by_name["lightgbm"] + by_name["random_forest"] > 0
+
+
+def test_a_model_shows_what_it_is():
+    model = make_version("regression").model("linear")
+    assert repr(model) == f"<Model 'linear': regression, predicts {model.schema.target.name!r}>"

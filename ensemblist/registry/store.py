@@ -63,7 +63,7 @@ class Registry:
         number = self.live(predictor).version if number is None else number
         if number not in (numbers := self.versions(predictor)):
             raise NotFoundError(
-                f"{predictor!r} has no version {number}. "
+                f"{predictor!r} has no version {number!r}. "
                 f"Its latest versions are: {', '.join(map(str, numbers[-10:])) or 'none'}.",
                 "unknown_version",
             )
