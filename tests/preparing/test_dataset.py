@@ -46,6 +46,7 @@ FLIPPED = np.where(np.arange(N) % 300 == 0, 1 - CLASS, CLASS)
         pytest.param(VALUE, VALUE * -100, id="other units"),
         pytest.param(VALUE, np.log(VALUE), id="logarithm"),
         pytest.param(VALUE, VALUE.round(), id="rounded"),
+        pytest.param(noise(3), noise(3) + noise(4) / 200, id="jittered value"),
         pytest.param(VALUE, np.where(noise(4) > 0.5, np.nan, np.log(VALUE)), id="value with gaps"),
     ],
 )
@@ -58,6 +59,7 @@ def test_a_restated_target_is_left_out_and_named_unless_kept(y, column):
 
 
 AGE = np.random.default_rng(5).integers(20, 60, N)
+GIANT = np.where(np.arange(N) % 400 == 0, 1e6, 0)
 LEVEL = np.random.default_rng(6).integers(300, size=N)
 
 
@@ -67,6 +69,7 @@ LEVEL = np.random.default_rng(6).integers(300, size=N)
         pytest.param(CLASS, noise(3), id="separates the classes"),
         pytest.param(CLASS, np.where(noise(4) > 1.7, 1 - CLASS, CLASS), id="right 95% of the time"),
         pytest.param(noise(3), noise(3) + noise(4) / 30, id="correlates at 0.999"),
+        pytest.param(GIANT + noise(3), GIANT + noise(3) + noise(4), id="shares a few huge rows"),
         pytest.param(AGE > 40, AGE, id="a whole number that decides"),
         pytest.param(VALUE, VALUE > 200, id="a flag"),
         pytest.param(CLASS, codes(LEVEL), id="many levels, no effect"),
@@ -114,6 +117,14 @@ def test_an_entity_becomes_the_group_unless_kept(name, column, rest):
     assert any(repr(name) in note and "--use" in note for note in dataset.notes)
     kept = prepared({name: column, **rest}, use=[name])
     assert name in features(kept) and kept.rows.groups is None
+
+
+def test_a_repeated_text_becomes_the_group_and_stays_a_feature():
+    words = np.random.default_rng(0).choice(codes(range(40)), (200, 7))
+    reviews = [" ".join([*words[idx], ["dull", "great"][CLASS[idx]]]) for idx in ENTITY]
+    dataset = prepared({"review": reviews, "y": CLASS[ENTITY]})
+    assert features(dataset) == {"a", "b", "review"}
+    assert len(set(dataset.rows.groups)) == 200
 
 
 def test_duplicates_share_a_group_and_make_no_column_look_like_an_entity():

@@ -52,8 +52,11 @@ class Screening:
         self.rows = replace(
             self.rows, groups=read_groups(self.table, self.entity)[self.rows.table_idx]
         )
+        texts = {column.name for column in self.schema.columns if column.type == "text"}
         for name in chosen:
-            self._drop(name, f"it identifies {found[name][1]:,} entities")
+            # The words of a repeated text also tell of new texts, which the grouping then tests.
+            if named or name not in texts:
+                self._drop(name, f"it identifies {found[name][1]:,} entities")
         self.notes.append(
             f"Rows of one {self.entity!r} stay on one side of every split, as by --group."
         )

@@ -90,11 +90,20 @@ def _restates_value(matrix: Matrix, target: Floats, most_slips: float) -> Flags:
     # A few steps are a band of the target, or luck, and not the target itself.
     enough = n_steps >= max(2, min(_FEWEST_ROWS, n_values / 2))
     in_step = np.minimum(rises, falls) <= most_slips * n_steps
+    enough &= (~np.isnan(matrix)).mean(axis=0) >= _LEAST_FILLED
 
+    # A few giants make any two sizes correlate, so the ordinary rows must lie on a line as well.
+    middle = slice(len(target) // 10, -len(target) // 10)
+    is_linear = _unexplained(matrix, target) < _UNEXPLAINED_VARIANCE
+    is_linear &= ~(_unexplained(matrix[middle], target[middle]) > 4 * _UNEXPLAINED_VARIANCE)
+    return np.asarray(enough & (in_step | is_linear))
+
+
+def _unexplained(matrix: Matrix, target: Floats) -> Floats:
+    """For each column, the share of variance that a line leaves; NaN where there is none."""
     is_present = ~np.isnan(matrix)
-    enough &= is_present.mean(axis=0) >= _LEAST_FILLED
     with np.errstate(all="ignore"):
         x, y = (np.where(is_present, values, 0.0) for values in (matrix, target[:, None]))
         x, y = (is_present * (v - v.sum(axis=0) / is_present.sum(axis=0)) for v in (x, y))
         explained = (x * y).sum(axis=0) ** 2 / ((x * x).sum(axis=0) * (y * y).sum(axis=0))
-    return np.asarray(enough & (in_step | (explained > 1 - _UNEXPLAINED_VARIANCE)))
+    return np.asarray(1 - explained)
