@@ -42,7 +42,7 @@ def print_comparison(comparison: Comparison, manifest: Manifest) -> None:
 def _print_table(comparison: Comparison, cells: Cells, remarks: Iterator[str]) -> None:
     entries = comparison.models
     names = {"model": [entry.model for entry in entries]}
-    if len({entry.version for entry in entries}) > 1:
+    if any(entry.version != comparison.version for entry in entries):
         names["version"] = [str(entry.version) for entry in entries]
     columns = {"family": [str(entry.family) for entry in entries]}
     columns |= {title: [cell(entry) for entry in entries] for title, cell in cells.items()}
@@ -141,7 +141,7 @@ def _stored_remarks(comparison: Comparison, manifest: Manifest) -> Iterator[str]
     yield f"Validated on {data.n_validation_rows:,} rows ({data.validation_method}).{tested}"
     yield (
         "Brackets are 95% intervals, standing is a paired test against the version's champion, "
-        "and * marks a model that none is both better and faster than."
+        "and * marks a model that no other beats in both quality and speed."
     )
     if baseline := comparison.baseline:
         figure = _figure(baseline.validation, metric)

@@ -17,11 +17,15 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, rows: Any) -> "Batch":
         if hasattr(rows, "iter_rows"):
+            durations = (cells for cells in rows if str(cells.dtype).startswith("Duration"))
+            rows = rows.with_columns(cells.dt.total_microseconds() / 1e6 for cells in durations)
             return cls(rows.rows(), rows.columns)
         if hasattr(rows, "iloc") and hasattr(rows, "columns"):
             cells = rows.to_numpy(dtype=object, copy=True)
             cells[rows.isna().to_numpy()] = None
             return cls(cells.tolist(), [str(name) for name in rows.columns])
+        if hasattr(rows, "iloc"):  # One row of a pandas frame.
+            return cls([{str(name): cell for name, cell in rows.items()}])
         listed = rows.tolist() if hasattr(rows, "tolist") else rows
         if isinstance(listed, Mapping):
             return cls([listed])
@@ -75,6 +79,10 @@ def _plain(cell: Any) -> Any:
         return None
     if kind == "datetime64":
         return cell.astype("datetime64[us]").item()
+    if kind == "Timedelta":
+        return cell.total_seconds()
+    if kind in ("Period", "Interval"):
+        return str(cell)
     if hasattr(cell, "isoformat"):
         return cell.isoformat()
     if hasattr(cell, "tolist"):

@@ -8,12 +8,12 @@ import numpy as np
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.schema.columnar import side_by_side
-from ensemblist.schema.columns import Column, ColumnType, Label, Schema, Task
+from ensemblist.schema.columns import ColumnType, Label, Schema, Task
 from ensemblist.schema.inferring.columns import ColumnInferrer
 from ensemblist.schema.inferring.summary import (
     ColumnSummary,
 )
-from ensemblist.schema.inferring.survey import finished_column, left_out_notes, survey, with_words
+from ensemblist.schema.inferring.survey import left_out_notes, survey
 from ensemblist.schema.series import Distinct
 from ensemblist.schema.values.cells import MISSING_LABELS, key_of, plain
 from ensemblist.tables.table import Table
@@ -53,12 +53,6 @@ def infer_schema(
     schema = Schema(columns=found.columns, target=found.target.target)
     matrix = side_by_side(found.parts, len(table))
     return Inference(schema, matrix, found.target.values, found.summaries, found.notes)
-
-
-def column_of(table: Table, name: str, column_type: ColumnType | None = None) -> Column:
-    """One column as a schema would hold it, whether or not it is of use."""
-    reading = with_words(ColumnInferrer(table).read(table.column(name).name, column_type))
-    return finished_column(reading)
 
 
 def numbers_of(table: Table, name: str) -> Floats:

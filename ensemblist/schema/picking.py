@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ensemblist.errors import InputError, suggest
+from ensemblist.errors import InputError, listed, suggest
 from ensemblist.schema.columnar import FEW_CELLS, Cells
 from ensemblist.tables.names import match_names, tidy_names
 from ensemblist.tables.table import Table
 
 Row = Sequence[Any]
-
-_MOST_NAMES_LISTED = 8
 
 
 class CellError(InputError):
@@ -86,21 +84,21 @@ class Picker:
 
     def _from_untidy_dict(self, row: Any, row_idx: int) -> Row:
         if not isinstance(row, Mapping):
-            raise InputError(f"Row {row_idx} must map column names to values, like the first.")
+            raise InputError(
+                f"Row {row_idx} is of type {type(row).__name__}, but each row must map column "
+                "names to values, or each be a list. Put a single row in a list."
+            )
         tidy = {str(key).strip(): cell for key, cell in row.items()} | dict(row)
         if absent := [name for name in self.names if name not in tidy]:
             raise self._absence(f"Row {row_idx} has", absent, list(map(str, row)))
         return self.from_dict(tidy)
 
     def _absence(self, subject: str, absent: list[str], present: list[str]) -> InputError:
-        listed = ", ".join(map(repr, absent[:_MOST_NAMES_LISTED]))
-        if len(absent) > _MOST_NAMES_LISTED:
-            listed += f" and {len(absent) - _MOST_NAMES_LISTED} more"
         wanted = set(self.names)
         hint = suggest(absent[0], [name[:100] for name in present[:1000] if name not in wanted])
         typo = hint.replace("Did you mean", "Is it misspelt as") + " " if "?" in hint[-1] else ""
         return InputError(
-            f"{subject} no column {listed}, which the model uses. {typo}"
+            f"{subject} no column {listed(map(repr, absent))}, which the model uses. {typo}"
             "Add it, with null or an empty cell where the value is unknown.",
             "missing_column",
         )

@@ -119,7 +119,7 @@ class NumberReader(Reader):
 
 
 class BooleanReader(Reader):
-    expected = "true or false"
+    expected = "true, false, yes, no, 1, 0"
 
     def _value(self, cell: Any) -> float | None:
         return _truth(cell)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ensemblist.arrays import Floats
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, listed
 from ensemblist.schema.columnar import Cells, read_column
 from ensemblist.schema.columns import UNSEEN, Column, Target
 from ensemblist.schema.conventions import suit_columns
@@ -16,8 +16,6 @@ from ensemblist.schema.picking import Picker, frame_of
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.values.cells import TRUTHS, key_of
 from ensemblist.tables.table import Table
-
-_MOST_CLASSES_LISTED = 10
 
 
 def target_cells(target: Target, rows: Any) -> "Cells | None":
@@ -46,9 +44,7 @@ def read_target(target: Target, cells: Cells, table: Table | None) -> tuple[Floa
     codes = read_column(reader_of(column), cells)
     if (is_unseen := codes == UNSEEN).any():
         codes = np.where(is_unseen, _by_meaning(target, written, cells), codes)
-    listed = ", ".join(map(repr, target.classes[:_MOST_CLASSES_LISTED]))
-    more = " and so on" if len(target.classes) > _MOST_CLASSES_LISTED else ""
-    return codes, f"one of the classes {listed}{more}"
+    return codes, f"one of the classes {listed(map(repr, target.classes))}"
 
 
 def _by_meaning(target: Target, written: Column, cells: Cells) -> Floats:

@@ -9,7 +9,7 @@ from typing import IO
 
 import polars as pl
 
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, listed
 from ensemblist.tables.frames import nameless, series_of_texts
 
 Frames = Iterable[pl.DataFrame]
@@ -25,7 +25,7 @@ def write_table(frames: Frames, path: Path | None) -> None:
         write_csv(frames, sys.stdout.buffer)
         return
     if (write := _WRITERS.get(path.suffix.lower())) is None:
-        raise InputError(f"Cannot write {path.suffix} files. Use .csv, .tsv, .parquet or .jsonl.")
+        raise InputError(f"Cannot write {path.name!r}. End its name in one of {listed(_WRITERS)}.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.

@@ -106,6 +106,15 @@ def test_cells_keep_their_meaning_in_json():
     ]
 
 
+def test_durations_periods_and_intervals_are_sent_as_training_read_them():
+    frame = pd.DataFrame({"wait": pd.to_timedelta([90], "s")})
+    assert json.loads(Batch.of(pl.DataFrame(frame)).body())["data"] == [[90]]
+    frame = frame.assign(month=pd.Period("2026-01"), band=pd.Interval(0, 1))
+    assert json.loads(Batch.of(frame).body())["data"] == [[90, "2026-01", "(0, 1]"]]
+    (row,) = json.loads(Batch.of(frame.iloc[0]).body())["rows"]
+    assert row == {"wait": 90, "month": "2026-01", "band": "(0, 1]"}
+
+
 @pytest.mark.parametrize(
     ("outcome", "n_calls", "error"),
     [

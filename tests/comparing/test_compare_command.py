@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ensemblist.cli.root import main
 from ensemblist.registry.store import Registry
+from tests.commands import run_command
 from tests.comparing.handmade import assembled, draw_rows
 
 
@@ -16,10 +16,9 @@ def compare(tmp_path, capsys):
         Registry(tmp_path).publish("p", assembled(task))
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["compare", "p", *map(str, arguments), "--registry", str(tmp_path)])
+        failure = run_command("compare", "p", *arguments, "--registry", tmp_path)
         printed = capsys.readouterr().out
-        return stop.value.code or (json.loads(printed) if "--json" in arguments else printed)
+        return failure or (json.loads(printed) if "--json" in arguments else printed)
 
     return run
 

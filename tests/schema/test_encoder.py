@@ -77,7 +77,7 @@ def test_a_bad_cell_is_named(cell, n_rows):
         ),
         (pl.DataFrame([ROW]).drop("zip"), "no column 'zip'"),
         ([ROW | {"zip": ["a"]}], "column 'zip': expected a label"),
-        ([ROW, 3], "Row 1 must map"),
+        ([ROW, 3], "Row 1 is of type int"),
         ([[1, 2]], "list of 4 values"),
         (np.zeros(4), r"shape \(rows, 4\)"),
         (ROW, "single row in a list"),

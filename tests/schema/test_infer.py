@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from ensemblist.errors import InputError, LimitError
 from ensemblist.schema.encoder import Encoder
-from ensemblist.schema.infer import column_of, infer_schema, keys_of, numbers_of
+from ensemblist.schema.infer import infer_schema, keys_of, numbers_of
 from ensemblist.tables.reading import read_table
 from tests.tables.samples import read
 
@@ -242,7 +242,6 @@ def test_any_column_can_serve_as_numbers_or_keys():
     table = read_table({"who": ["Al", "al ", None, "Bo"], "when": ["001", "002", "", "010"]})
     assert keys_of(table, "Who").tolist() == [0, 0, -1, 1]
     assert_array_equal(numbers_of(table, "when"), [1, 2, np.nan, 10])
-    assert column_of(table, "when").code_length == 3
     with pytest.raises(InputError, match="row 0 has 'Al'"):
         numbers_of(table, "who")
 

@@ -9,10 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ensemblist
-from ensemblist.cli.root import main
+from ensemblist.cli.options import split_commas
 from ensemblist.registry.store import Registry
 from ensemblist.tables import reading
 from ensemblist.tables.writing import write_table
+from tests.commands import run_command
 from tests.tables.samples import as_csv
 from tests.versions import CITIES, make_version
 
@@ -39,14 +40,13 @@ def predict(registry, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(reading, "_BATCH_BYTES", 1000)
     monkeypatch.setattr(reading, "_BATCH_CELLS", 1000)
-    return lambda *arguments: run("predict", "plans", *arguments, "--registry", str(registry))
+    return lambda *arguments: run_command(
+        "predict", "plans", *arguments, "--registry", str(registry)
+    )
 
 
-def run(*arguments):
-    """The error's message, or 0."""
-    with pytest.raises(SystemExit) as stop:
-        main(list(arguments))
-    return stop.value.code
+def test_a_name_with_a_comma_is_quoted_as_in_csv():
+    assert split_commas('a, "b,c" ,,5" disk') == ["a", "b,c", '5" disk']
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,9 @@ def test_formulas_stay_text_in_csv(tmp_path):
 
 def test_inspect_shows_each_column(tmp_path, capsys):
     (path := tmp_path / "table.csv").write_text(as_csv(count=lambda n: -200 if n < 500 else n))
-    assert run("inspect", str(path), "--json", "--missing=-200", "--type", "zip=number") == 0
+    assert (
+        run_command("inspect", str(path), "--json", "--missing=-200", "--type", "zip=number") == 0
+    )
     shown = json.loads(capsys.readouterr().out)
     columns = {column["name"]: column for column in shown["columns"]}
     assert shown["rows"] == 40
@@ -132,7 +134,7 @@ def test_inspect_shows_each_column(tmp_path, capsys):
 
 def test_inspect_sends_no_control_codes_to_the_terminal(tmp_path, capsys):
     (path := tmp_path / "table.csv").write_text("\x1b[2Ja,[bold]b\n1,2\n3,4\n")
-    assert run("inspect", str(path), "--target", "[bold]b") == 0
+    assert run_command("inspect", str(path), "--target", "[bold]b") == 0
     shown = capsys.readouterr().out
     assert "\x1b" not in shown
     assert "[bold]b" in shown

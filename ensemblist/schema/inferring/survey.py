@@ -11,7 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, listed
 from ensemblist.schema.columnar import read_words
 from ensemblist.schema.columns import Column, ColumnType, Label, Task
 from ensemblist.schema.inferring.columns import AmbiguityError, ColumnInferrer, Reading
@@ -30,7 +30,6 @@ from ensemblist.schema.values.cells import hash_of, key_of, plain
 from ensemblist.tables.names import find_name
 from ensemblist.tables.table import Table
 
-_MOST_NAMES_LISTED = 10
 _MANY_ROWS = 50_000
 _MOST_DAMAGED_KEPT = 1000
 _TARGET = "the target"
@@ -198,8 +197,7 @@ def left_out_notes(summaries: list[ColumnSummary]) -> list[str]:
         if summary.reason not in (None, _TARGET, _IGNORED):
             by_reason[summary.reason].append(repr(summary.name))
     return [
-        f"Left out ({reason}): {', '.join(names[:_MOST_NAMES_LISTED])}"
-        + (f" and {n_more} more" if (n_more := len(names) - _MOST_NAMES_LISTED) > 0 else "")
+        f"Left out ({reason}): {listed(names)}"
         + (". --use keeps a column." if reason == LIKE_AN_ID else ".")
         for reason, names in by_reason.items()
     ]
