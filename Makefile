@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 
-.PHONY: demo test check bench
+.PHONY: demo test check
 
 demo: .venv-demo/ready
 	.venv-demo/bin/ensemblist demo --port $(PORT)

@@ -12,8 +12,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from ensemblist.cli.options import DEFAULT_REGISTRY
 from ensemblist.errors import InputError
+from ensemblist.registry.location import DEFAULT_REGISTRY
 
 _PREFIX = "ENSEMBLIST_"
 

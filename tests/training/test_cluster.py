@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import ensemblist
-from ensemblist.cli.root import main
 from ensemblist_training.progress import Progress
+from tests.commands import run_command
 from tests.serving import wait_for
 from tests.training.made_up import made_up_table
 
@@ -62,6 +62,5 @@ def test_a_run_that_loses_a_worker_is_whole_and_predicts_as_a_local_one(cluster,
     table.write_csv(tmp_path / "rows.csv")
     predict = ["predict", "toy", str(tmp_path / "rows.csv"), "--registry", str(tmp_path)]
     for output, where in (("here.csv", []), ("there.csv", ["--cluster", address])):
-        with pytest.raises(SystemExit, match="0"):
-            main([*predict, "-o", str(tmp_path / output), *where])
+        assert run_command(*predict, "-o", tmp_path / output, *where) == 0
     assert pl.read_csv(tmp_path / "there.csv").equals(pl.read_csv(tmp_path / "here.csv"))

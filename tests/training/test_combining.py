@@ -38,6 +38,10 @@ def test_five_members_by_vote_by_average_and_by_weight():
     assert combined("weighted_average", answers, weights=weights) == pytest.approx([4.41])
 
 
+def test_the_vote_of_an_even_number_of_values_lies_between_the_middle_two():
+    assert combined("voting", [9, 1, 2, 4]) == [3]
+
+
 def test_a_tied_vote_goes_to_the_lowest_class():
     assert combined("voting", [[0, 0, 1], [0.4, 0.6, 0]], classes="abc").argmax() == 1
 

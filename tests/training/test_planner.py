@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Future
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from ensemblist.metrics.catalogue import METRICS
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist_training.fitting.task import FitRecord, FittedModel
 from ensemblist_training.learner import Learner
-from ensemblist_training.options import ColumnOptions, RunOptions
+from ensemblist_training.options import ColumnOptions, RunOptions, SplitOptions
 from ensemblist_training.planning import pacing
 from ensemblist_training.planning.dispatch import dispatch
 from ensemblist_training.planning.entry import Entry, Pace
@@ -59,13 +60,16 @@ class Scripted:
         self.abandoned.append(future)
 
 
-def plan(mishap):
-    workload = layout_of(200).workload
-    entries = [Entry(name, Learner("lightgbm")) for name in "abc"]
+def planner_of(entries, workload):
     ranking = Ranking(METRICS["rmse"], SCHEMA.target)
-    planner = Planner(
+    return Planner(
         entries, workload, ranking=ranking, refit=True, n_slots=1, end=1e12, progress=Progress()
     )
+
+
+def plan(mishap):
+    workload = layout_of(200).workload
+    planner = planner_of([Entry(name, Learner("lightgbm")) for name in "abc"], workload)
     workers = Scripted(workload, lambda task, future: mishap(planner, task, future))
     dispatch(planner, workers, Progress())
     return planner, workers
@@ -94,6 +98,33 @@ def test_a_fit_that_runs_out_of_memory_is_lost_alone():
     planner, _ = plan(exhausted)
     assert list(planner.members) == ["b", "c"]
     assert all(member.refit for member in planner.members.values())
+
+
+def test_a_first_model_that_overruns_is_lost_alone(monkeypatch):
+    def hangs(planner, task, future):
+        if task.name == "a":
+            future.set_running_or_notify_cancel()
+
+    monkeypatch.setattr("ensemblist_training.planning.dispatch._OVERRUN_SECONDS", -math.inf)
+    assert list(plan(hangs)[0].members) == ["b", "c"]
+
+
+def test_of_equal_trials_the_first_listed_wins_whichever_finishes_first():
+    workload = layout_of(200).workload
+    entries = [Entry("a", Learner("linear"), trial={"alpha": alpha}) for alpha in (1, 2)]
+    planner = planner_of(entries, workload)
+    for task in reversed(list(iter(planner.next_task, None))):
+        planner.finish(task, record_of(len(workload.folds[task.fold][1]), rounds=0))
+    assert planner.members["a"].entry is entries[0]
+    assert [trial["settings"]["alpha"] for trial in planner.members["a"].search] == [1, 2]
+
+
+def test_test_scores_average_no_more_fits_than_are_published():
+    learner = Learner("linear")
+    folds = {fold: replace(record_of(), test=np.full((1, 1), fold)) for fold in range(5)}
+    for n_kept, expected in ((0, 4), (1, 3.5)):
+        member = Member(Entry("a", learner, n_folds_kept=n_kept), learner, 1.0, folds=folds)
+        assert member.test == expected
 
 
 def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
@@ -132,3 +163,16 @@ def test_with_times_training_precedes_validation_and_validation_precedes_test():
     for train_idx, validation_idx in workload.folds:
         assert times[train_idx].max() < times[validation_idx].min()
         assert times[validation_idx].max() < times[workload.test_idx].min()
+
+
+@pytest.mark.parametrize("shares", [{"validation": 0.2}, {"test": 0.2}])
+def test_nothing_learns_from_later_rows_or_from_the_groups_that_are_set_aside(shares):
+    rng = np.random.default_rng(0)
+    groups = np.arange(600) // 4
+    rows = Rows(rng.normal(size=(600, 1)), rng.normal(size=600), None, groups)
+    rows = replace(rows, times=groups + 30 * rng.random(600))
+    options = RunOptions(columns=ColumnOptions(target="y"), splits=SplitOptions(**shares))
+    layout = lay_out(rows, SCHEMA, options, None, None, n_cores=2)
+    learned, aside = layout.workload.rows, layout.validation or layout.test
+    assert learned.times.max() < aside.times.min()
+    assert not np.isin(aside.groups, learned.groups).any()

@@ -1,6 +1,5 @@
 """Training from Python. The `train` and `retrain` commands come through here too."""
 
-import os
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -63,7 +62,7 @@ def train(
     if name is None and (not isinstance(table, str | Path) or str(table) == "-"):
         raise InputError("This table has no file name to be named after. Give it a name (--name).")
     name = name_from_file(table) if name is None else check_name(name)
-    store = Registry(registry or os.environ.get("ENSEMBLIST_REGISTRY", "models"))
+    store = Registry(registry)
     store.check_writable()
     trained = train_version(
         table, checked, validation=validation, test=test, cluster=cluster, progress=progress

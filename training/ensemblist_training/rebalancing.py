@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from ensemblist.arrays import Floats, Integers
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, how_to_install
 from ensemblist.graph.node import Node
 from ensemblist.graph.steps.priors import ShiftPriors
 from ensemblist.schema.columns import Task
@@ -26,7 +26,7 @@ def check_rebalance(how: Rebalance, task: Task) -> None:
     if task == "regression":
         raise InputError("--rebalance evens out classes, and a regression has none. Leave it out.")
     if how == "smote" and find_spec("imblearn") is None:
-        raise InputError("SMOTE needs imbalanced-learn: pip install 'ensemblist[imbalanced]'.")
+        raise InputError(f"SMOTE needs imbalanced-learn. {how_to_install('imbalanced')}")
 
 
 def rebalance(job: Job, how: Rebalance) -> tuple[Job, Callable[[Node], Node]]:

@@ -9,6 +9,7 @@ import typer
 from rich.text import Text
 
 from ensemblist.cli.output import remarks
+from ensemblist.errors import listed
 from ensemblist_training.progress import Progress
 
 if TYPE_CHECKING:
@@ -20,8 +21,9 @@ _MOST_NAMES = 8
 class ShownProgress(Progress):
     def __init__(self) -> None:
         super().__init__()
-        # The command's budget covers the interpreter's start and the imports so far.
-        self.started -= time.process_time()
+        # The command's budget covers the interpreter's start and the imports so far, but not what a
+        # program did before it called the command.
+        self.started -= min(time.process_time(), 1.0)
         self._status = remarks.status("Starting", refresh_per_second=4)
 
     def __enter__(self) -> Self:
@@ -43,8 +45,7 @@ class ShownProgress(Progress):
                 gaps = f" ({column.missing:,} missing)" if column.missing else ""
                 by_type[column.type if column.used else "left out"].append(f"{column.name!r}{gaps}")
         for heading, names in by_type.items():
-            more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-            remarks.print(f"{'':9}{heading}: {', '.join(names[:_MOST_NAMES])}{more}")
+            remarks.print(f"{'':9}{heading}: {listed(names, _MOST_NAMES)}")
 
     def note(self, text: str) -> None:
         remarks.print(f"{time.monotonic() - self.started:5.1f} s  {text}")

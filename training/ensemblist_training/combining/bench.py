@@ -9,13 +9,13 @@ import numpy as np
 
 from ensemblist.arrays import Integers, Matrix
 from ensemblist.errors import InputError
+from ensemblist.graph.graft import graft
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
 from ensemblist.registry.manifest import Recipe
 from ensemblist_training import splits
 from ensemblist_training.combining.combiners import COMBINERS, Combined, Ensemble, Lesson
-from ensemblist_training.combining.graft import graft
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.fitting.task import Workload
 from ensemblist_training.methods.catalogue import holds_training_rows

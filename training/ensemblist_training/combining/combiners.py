@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from ensemblist.arrays import Floats
+from ensemblist.graph.graft import graft
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Concatenate
@@ -16,8 +17,8 @@ from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.votes import ArgMax, Median, Vote
 from ensemblist.registry.manifest import Family
 from ensemblist.schema.columns import Column, Schema
-from ensemblist_training.combining.graft import graft
 from ensemblist_training.combining.weights import blend_weights, pool_weights
+from ensemblist_training.compilers.compiled import mean, rescaled
 from ensemblist_training.learner import Learner
 from ensemblist_training.rows import Rows
 
@@ -63,7 +64,10 @@ def _vote(lesson: Lesson) -> Combined:
     """A tie goes to the lowest class. For a regression, the vote is the median."""
     weights, classes = _given_weights(lesson), lesson.schema.target.classes
     if not classes:
-        return Combined(Median(weights)(*lesson.members), weights / weights.sum())
+        # The step gives the lower of two middle answers; mirrored, it gives the upper.
+        answers, middle = Concatenate()(*lesson.members), Median(weights)
+        upper = rescaled(middle(rescaled(answers, -1.0)), -1.0)
+        return Combined(mean([middle(answers), upper]), weights / weights.sum())
     labels = map(ArgMax(), lesson.members)
     return Combined(Vote(weights, len(classes))(*labels), weights / weights.sum())
 

@@ -54,7 +54,11 @@ def blend_within(bench: Bench, members: list[Candidate], limit_us: float) -> lis
     latency = {member.name: one_row_us(member.output, bench.schema) for member in members}
     names = [name for name, microseconds in latency.items() if microseconds < limit_us]
     while len(names) > 1:
-        blend, _ = bench.build(Ensemble(_LIMITED_NAME, "weighted_average", names), time.monotonic())
+        try:
+            ensemble = Ensemble(_LIMITED_NAME, "weighted_average", names)
+            blend, _ = bench.build(ensemble, time.monotonic())
+        except ValueError:  # Too few rows to score it on, as the notes on the others will say.
+            return []
         weights = {name: weight or 0.0 for name, weight in blend.recipe.members.items()}
         if one_row_us(blend.output, bench.schema) <= limit_us:
             return [blend] if len(weights) > 1 else []

@@ -7,10 +7,10 @@ import numpy as np
 
 from ensemblist.arrays import Flags, Matrix
 from ensemblist.errors import CompileError
+from ensemblist.graph.graft import graft
 from ensemblist.graph.node import Node, in_order
 from ensemblist.graph.plan import Plan, evaluate
 from ensemblist.graph.steps.neighbours import Neighbours
-from ensemblist_training.combining.graft import graft
 from ensemblist_training.compilers.answers import library_labels, library_scores
 from ensemblist_training.compilers.compiled import Compiled
 from ensemblist_training.compilers.made_up_rows import mixed_rows, rows_at_thresholds

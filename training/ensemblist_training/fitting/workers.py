@@ -80,6 +80,7 @@ class LocalWorkers:
         else:  # Or an error in the table would wait at exit for libraries to load.
             for process in self._idle:
                 process.shutdown(wait=False, kill_workers=True)
+        self._idle = []  # After Ctrl-C this runs twice.
         self._folder.cleanup()
 
     def _reclaim(self) -> None:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from itertools import zip_longest
 from typing import Any
 
-from ensemblist.errors import InputError, suggest
+from ensemblist.errors import InputError, how_to_install, suggest
 from ensemblist.registry.names import check_name
 from ensemblist.schema.columns import Task
 from ensemblist_training.combining.combiners import COMBINERS, Ensemble
@@ -80,7 +80,7 @@ def _with_members(models: dict[str, ModelOptions]) -> dict[str, ModelOptions]:
 
 
 def _method_of(name: str, model: ModelOptions) -> str:
-    check_name(name)
+    check_name(name, "model")
     known = [*METHODS, *COMBINERS]
     if model.method is None:
         matches = [method for method in known if f"{name}_".startswith(f"{method}_")]
@@ -98,7 +98,7 @@ def _obstacle(method: str, task: Task) -> str | None:
     if task not in METHODS[method].tasks:
         return f"{method} has no form for {task}"
     if (extra := METHODS[method].extra) and find_spec(extra) is None:
-        return f"it needs an extra; in Ensemblist's folder, run pip install '.[{extra}]'"
+        return f"it is not installed. {how_to_install(extra)}"
     return None
 
 

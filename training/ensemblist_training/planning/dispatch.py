@@ -38,7 +38,7 @@ def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
         for future, (task, limit) in list(running.items()):
             if future.done():
                 _report(planner, task, future)
-            elif planner.members and time.monotonic() > min(limit, planner.end):
+            elif time.monotonic() > min(limit, planner.end) and planner.can_do_without_a_fit():
                 workers.abandon(future)
                 planner.fail(task, "it did not finish within its part of the budget")
             else:

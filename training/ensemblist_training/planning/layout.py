@@ -61,7 +61,9 @@ def lay_out(
     rest_idx, test_idx = hold_out(np.arange(len(rows)), 0.0 if test else test_share)
     rest_idx, validation_idx = hold_out(rest_idx, 0.0 if validation else shares.validation or 0.0)
     validation = validation or rows.take(validation_idx) or None
-    test = test or (rows.take(test_idx) if shares.test else None) or None
+    # With times, a refit on the test rows would know what came after the validation rows.
+    sets_aside = bool(shares.test or (len(validation_idx) and rows.times is not None))
+    test = test or (rows.take(test_idx) if sets_aside else None) or None
 
     rest = labels.take(rest_idx)
     n_folds = shares.folds or max(_N_FOLDS, int(1 / _enough(len(rest), *_ENOUGH_VALIDATION)))
@@ -69,8 +71,9 @@ def lay_out(
     n_used = shares.folds or _affordable_folds(rest, schema, n_folds, options.budget * n_cores)
     folds = every[-n_used:]  # The last ones, because under --time they learn from the most rows.
     own_test_idx = test_idx[:0] if test else test_idx
-    usable = np.ones(len(rows), bool)
-    usable[validation_idx], usable[test_idx] = False, not test
+    # With groups and times some rows are in no part, because they would give a held part away.
+    usable = np.full(len(rows), not sets_aside)
+    usable[rest_idx], usable[validation_idx], usable[test_idx] = True, False, not test
     place = np.cumsum(usable) - 1
     rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
     workload = Workload(

@@ -9,8 +9,8 @@ import numpy as np
 
 from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Node
-from ensemblist.graph.steps.combiners import Mean
 from ensemblist.registry.manifest import Recipe
+from ensemblist_training.compilers.compiled import mean
 from ensemblist_training.fitting.task import FitRecord
 from ensemblist_training.learner import Learner
 from ensemblist_training.methods.catalogue import METHODS, holds_training_rows
@@ -53,8 +53,9 @@ class Member:
 
     @cached_property
     def test(self) -> Matrix:
-        """The mean of the fold models, none of which saw a test row."""
-        scores: Matrix = np.mean([self.folds[fold].test for fold in sorted(self.folds)], axis=0)
+        """From fits that saw no test row, and only as many as are published: more would flatter."""
+        last = sorted(self.folds, reverse=True)[: 1 + self.entry.n_folds_kept]
+        scores: Matrix = np.mean([self.folds[fold].test for fold in last], axis=0)
         return scores
 
     @property
@@ -64,8 +65,7 @@ class Member:
         return [record for record in records if record][: 1 + self.entry.n_folds_kept]
 
     def scores(self) -> Node:
-        nodes = [record.model.scores for record in self._published]
-        return Mean(np.ones(len(nodes)))(*nodes) if len(nodes) > 1 else nodes[0]
+        return mean([record.model.scores for record in self._published])
 
     def recipe(self) -> Recipe:
         method, model = METHODS[self.learner.method], self._published[0].model

@@ -47,6 +47,7 @@ class Planner:
         self._failures: dict[str, str] = {}
         self._out_of_time: list[str] = []
         self._waiting = list(entries)
+        self._order = {entry: place for place, entry in enumerate(entries)}
         self._n_trials = Counter(entry.name for entry in entries)
         self._is_default_run = any(entry.pace for entry in entries)
         self._workload, self._ranking = workload, ranking
@@ -59,8 +60,8 @@ class Planner:
         self._put_off: list[Member] = []
         self._owners: dict[FitTask, Member] = {}
         self._started: dict[FitTask, float] = {}
-        self._searches: dict[str, list[dict[str, object]]] = defaultdict(list)
-        self._errors: dict[str, float] = {}
+        self._searches: dict[str, dict[int, dict[str, object]]] = defaultdict(dict)
+        self._ranks: dict[str, tuple[float, int]] = {}
         self._weights: dict[str, float] = {}
 
     def next_task(self) -> FitTask | None:
@@ -104,6 +105,10 @@ class Planner:
         self._queue = deque(task for task in self._queue if task in self._owners)
         self._failures[member.name] = reason
         self._refit_when_settled(member.name)
+
+    def can_do_without_a_fit(self) -> bool:
+        """Whether a member is done, or another entry could still give one in time."""
+        return bool(self.members or (self._waiting and time.monotonic() < self.end))
 
     def notes(self) -> list[str]:
         """What was asked for and is not there."""
@@ -174,7 +179,11 @@ class Planner:
     def _fold_seconds(self, entry: Entry) -> float:
         left, n_fits = self.end - time.monotonic(), self._n_folds + self._refit_cost
         free = (left * self._n_slots - self._committed_seconds()) / n_fits
-        seconds = free * self._claim(entry) / sum(map(self._claim, self._waiting))
+        # Named models have equal claims, and a search can have too many trials to add them up.
+        claims = (
+            sum(map(self._claim, self._waiting)) if self._is_default_run else len(self._waiting)
+        )
+        seconds = free * self._claim(entry) / claims
         if entry.pace and self._pilot:
             # One booster that converges beats several that do not.
             needed = self._pilot.seconds_needed(entry.pace, pacing.GOOD_RATE)
@@ -216,12 +225,14 @@ class Planner:
     def _admit(self, member: Member) -> None:
         ranking, rows = self._ranking, self._workload.validation
         error = ranking.error(member.validation, rows)
-        if member.entry.trial:
-            self._searches[member.name].append(ranking.described(member.entry.trial, error))
-            member.search = self._searches[member.name]
-        if member.name not in self.members or error < self._errors[member.name]:
-            self.members[member.name], self._errors[member.name] = member, error
+        # Of equal trials the first listed wins, since the first to finish differs from run to run.
+        place, search = self._order[member.entry], self._searches[member.name]
+        if member.name not in self.members or (error, place) < self._ranks[member.name]:
+            self.members[member.name], self._ranks[member.name] = member, (error, place)
             self._progress.note(f"{member.name}: {ranking.metric.name} {ranking.value(error):.5g}")
+        if member.entry.trial:
+            search[place] = ranking.described(member.entry.trial, error)
+            self.members[member.name].search = [search[tried] for tried in sorted(search)]
         if self._is_default_run:
             if member.name == pacing.PILOT:
                 self._pilot = pacing.Pilot.of(member)
