@@ -96,4 +96,4 @@ def _with_progress(batches: Iterable["Predicted"], shows_bar: bool) -> Iterator[
                 notes.setdefault(note.partition(", such as")[0], note)
     for note in notes.values():
         remarks.print(note)
-    remarks.print(f"Predicted {n_rows:,} rows.")
+    remarks.print(f"Predicted {n_rows:,} row{'s' * (n_rows != 1)}.")

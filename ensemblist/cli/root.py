@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -28,7 +29,19 @@ COMMANDS = {
 }
 
 
-def _program() -> None:
+def _print_release(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print("ensemblist", version("ensemblist"))
+        raise typer.Exit
+
+
+def _program(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_release, help="Show the release and exit.")
+    ] = False,
+) -> None:
     """Turn a table into bagging, boosting and stacked models, and serve them over HTTP."""
 
 
@@ -47,4 +60,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="ensemblist")
     except (EnsemblistError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        # A reader such as `head` has all that it wants. polars gives this error no number.
+        sys.exit(1 if "Broken pipe" in str(error) else f"Error: {error}")

@@ -5,7 +5,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from ensemblist.errors import InputError
+from ensemblist.errors import InputError, suggest
 from ensemblist.schema.columnar import Cells
 from ensemblist.schema.columns import Column, DateOrder
 from ensemblist.schema.values.cells import as_text
@@ -27,6 +27,18 @@ def stated_gaps(options: ReadOptions, name: str) -> list[str]:
         if not is_for_one or column.strip().casefold() == name.casefold():
             gaps.append(value)
     return gaps
+
+
+def idle_gap_notes(table: Table) -> list[str]:
+    """On each `--missing COLUMN=VALUE` without such a column. Retraining may lack one by right."""
+    names = table.frame.columns
+    known = {name.casefold() for name in names}
+    stated = (as_text(gap).rpartition("=")[0].strip() for gap in table.options.missing)
+    return [
+        f"--missing names {name!r}, which is no column. {suggest(name, names)}"
+        for name in stated
+        if name and name.casefold() not in known
+    ]
 
 
 def stated_order(options: ReadOptions) -> DateOrder | None:

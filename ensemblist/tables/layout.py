@@ -35,6 +35,8 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
     rows = [[cell.strip() for cell in row] for row in head]
     n_skipped = options.skip_rows or 0
     rows[:n_skipped] = [[]] * min(n_skipped, len(rows))
+    if n_skipped and not any(map(any, rows)):
+        raise InputError(f"The file has nothing below row {n_skipped}. Check --skip-rows.")
     if not any(map(any, rows)):
         raise InputError("The file is empty: it has no header and no rows. Check the export.")
     typed = _typed_columns(rows)

@@ -138,10 +138,9 @@ def _faults_explained(subject: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        encoding = getattr(error, "encoding", "the expected encoding")
         raise InputError(
-            f"{subject} is not text in {encoding}. If it is a table, save it as UTF-8, or name "
-            "its encoding with --encoding."
+            f"{subject} is not text in the expected encoding. If it is a table, save it as UTF-8, "
+            "or name its encoding with --encoding."
         ) from error
     except (
         *(BadGzipFile, BadZipFile, EOFError, NotImplementedError, csv.Error),

@@ -138,3 +138,22 @@ def test_inspect_sends_no_control_codes_to_the_terminal(tmp_path, capsys):
     shown = capsys.readouterr().out
     assert "\x1b" not in shown
     assert "[bold]b" in shown
+
+
+def test_options_that_miss_the_table_are_named(tmp_path, capsys):
+    (path := tmp_path / "table.csv").write_text(as_csv())
+    assert run_command("inspect", path, "--missing", "cuont=0") == 0
+    assert "'cuont', which is no column. Did you mean 'count'?" in capsys.readouterr().out
+    assert "Check --skip-rows" in run_command("inspect", path, "--skip-rows", 100_000)
+
+
+def test_the_program_names_its_release(capsys):
+    assert run_command("--version") == 0
+    assert capsys.readouterr().out.startswith("ensemblist 0.")
+
+
+def test_a_report_says_where_it_went_or_why_it_cannot(registry, tmp_path, capsys):
+    report = ("report", "plans", "--registry", registry, "--json", "-o")
+    assert "folder that exists" in run_command(*report, tmp_path / "absent" / "r.html")
+    assert run_command(*report, tmp_path / "r.html") == 0
+    assert json.loads(capsys.readouterr().out)["path"] == str(tmp_path / "r.html")

@@ -76,7 +76,7 @@ def example_of(column: Column, filled: Floats) -> Label | None:
     if column.type == "category" or not len(filled):
         return column.example
     spread = filled[:: len(filled) // 2000 + 1]
-    low, middle, high = np.percentile(spread, [25, 50, 75]).tolist()
+    low, middle, high = map(float, np.percentile(spread, [25, 50, 75]))
     if column.type == "boolean":
         return middle > 0.5
     if column.type == "date":

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ensemblist.errors import InputError, listed
 from ensemblist.schema.columnar import read_words
 from ensemblist.schema.columns import Column, ColumnType, Label, Task
+from ensemblist.schema.conventions import idle_gap_notes
 from ensemblist.schema.inferring.columns import AmbiguityError, ColumnInferrer, Reading
 from ensemblist.schema.inferring.labels import common_words
 from ensemblist.schema.inferring.summary import (
@@ -79,6 +80,8 @@ def survey(
             stated[target] = "number"
 
     inferrer, found = ColumnInferrer(table), Survey(notes=list(table.notes))
+
+    found.notes += idle_gap_notes(table)
 
     def examine(name: str) -> _Examined:
         return _examine(inferrer, name, stated.get(name), reasons.get(name), name in kept)
@@ -181,8 +184,9 @@ def _cells_of(reading: Reading) -> NDArray[Any]:
 
 
 def _damage(reading: Reading) -> Counter[str]:
-    cells = reading.series.gather(reading.damaged) if len(reading.damaged) else []
-    return Counter(key_of(plain(cell)) for cell in cells)
+    if not len(reading.damaged):
+        return Counter()
+    return Counter(key_of(plain(cell)) for cell in reading.series.gather(reading.damaged))
 
 
 def _habitual_gaps(damage: Counter[str], n_rows: int) -> list[str]:
