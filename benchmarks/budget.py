@@ -53,7 +53,7 @@ def made_up(case):
 
 
 def watch(command, one_core):
-    """Seconds, and the peak memory of all its processes together, with shared pages counted once."""
+    """Seconds, and the peak memory of all its processes, with shared pages counted once."""
     pin = (lambda: os.sched_setaffinity(0, [0])) if one_core else None
     started, peak = time.monotonic(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=pin)
@@ -80,12 +80,12 @@ def measure(name, case, folder):
     model, classes = ensemblist.load("table", folder), np.unique(labels[train])
     known = np.isin(labels[test], classes)
     ours = log_loss(labels[test][known], model.predict_proba(frame[test])[known], labels=classes)
-    line = f"{name:14} {seconds:6.1f} s of {case.budget:3}  {peak / 1e9:4.2f} GB  {model.name}: {ours:.4f}"
+    line = f"{name:14} {seconds:6.1f} s of {case.budget:3}  {peak / 1e9:4.2f} GB"
+    line += f"  {model.name}: {ours:.4f}"
     if case.n_classes == 2:
         default = lightgbm.LGBMClassifier(verbose=-1).fit(matrix[train], labels[train])
-        line += (
-            f"  default LightGBM: {log_loss(labels[test], default.predict_proba(matrix[test])):.4f}"
-        )
+        theirs = log_loss(labels[test], default.predict_proba(matrix[test]))
+        line += f"  default LightGBM: {theirs:.4f}"
     print(line, flush=True)
 
 

@@ -20,6 +20,7 @@ from ensemblist_training.planning.layout import lay_out
 from ensemblist_training.planning.member import Member
 from ensemblist_training.planning.planner import Planner
 from ensemblist_training.planning.ranking import Ranking
+from ensemblist_training.planning.standings import Standings
 from ensemblist_training.progress import Progress
 from ensemblist_training.rows import Rows
 
@@ -63,7 +64,12 @@ class Scripted:
 def planner_of(entries, workload):
     ranking = Ranking(METRICS["rmse"], SCHEMA.target)
     return Planner(
-        entries, workload, ranking=ranking, refit=True, n_slots=1, end=1e12, progress=Progress()
+        entries,
+        workload,
+        Standings(entries, ranking, workload.validation, Progress()),
+        refit=True,
+        n_slots=1,
+        end=1e12,
     )
 
 
@@ -82,9 +88,9 @@ def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
             future.set_running_or_notify_cancel()
 
     planner, workers = plan(time_runs_out)
-    assert list(planner.members) == ["a"]
+    assert list(planner.standings.members) == ["a"]
     assert len(workers.abandoned) == 1
-    assert planner.notes() == [
+    assert planner.standings.notes() == [
         "b failed: it did not finish within its part of the budget.",
         "The budget was too short for c.",
     ]
@@ -96,8 +102,8 @@ def test_a_fit_that_runs_out_of_memory_is_lost_alone():
             future.set_exception(MemoryError())
 
     planner, _ = plan(exhausted)
-    assert list(planner.members) == ["b", "c"]
-    assert all(member.refit for member in planner.members.values())
+    assert list(planner.standings.members) == ["b", "c"]
+    assert all(member.refit for member in planner.standings.members.values())
 
 
 def test_a_first_model_that_overruns_is_lost_alone(monkeypatch):
@@ -106,7 +112,7 @@ def test_a_first_model_that_overruns_is_lost_alone(monkeypatch):
             future.set_running_or_notify_cancel()
 
     monkeypatch.setattr("ensemblist_training.planning.dispatch._OVERRUN_SECONDS", -math.inf)
-    assert list(plan(hangs)[0].members) == ["b", "c"]
+    assert list(plan(hangs)[0].standings.members) == ["b", "c"]
 
 
 def test_of_equal_trials_the_first_listed_wins_whichever_finishes_first():
@@ -115,8 +121,8 @@ def test_of_equal_trials_the_first_listed_wins_whichever_finishes_first():
     planner = planner_of(entries, workload)
     for task in reversed(list(iter(planner.next_task, None))):
         planner.finish(task, record_of(len(workload.folds[task.fold][1]), rounds=0))
-    assert planner.members["a"].entry is entries[0]
-    assert [trial["settings"]["alpha"] for trial in planner.members["a"].search] == [1, 2]
+    assert planner.standings.members["a"].entry is entries[0]
+    assert [trial["settings"]["alpha"] for trial in planner.standings.members["a"].search] == [1, 2]
 
 
 def test_test_scores_average_no_more_fits_than_are_published():
@@ -133,8 +139,8 @@ def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
             future.set_result(record_of(rounds=10))
 
     planner, _ = plan(cut_short)
-    assert planner.members["a"].refit is None
-    assert planner.members["a"].recipe().settings["rounds"] == 100
+    assert planner.standings.members["a"].refit is None
+    assert planner.standings.members["a"].recipe().settings["rounds"] == 100
 
 
 def test_less_time_means_a_faster_learning_rate():

@@ -19,6 +19,7 @@ _NAMES = {
     for kind in (RunOptions, ColumnOptions, Goal, ReadOptions)
     for name in kind.__struct_fields__
 } - _SECTIONS
+_COLUMNS = {"target", "group", "time", "weight", "ignore", "use"}
 _LISTS = ("ignore", "use", "models")
 
 
@@ -33,6 +34,10 @@ def run_options(keywords: dict[str, Any], config: str | Path | None = None) -> R
     for key in _LISTS:
         if isinstance(values.get(key), str):
             values[key] = [part.strip() for part in values[key].split(",") if part.strip()]
+    for key in _COLUMNS & values.keys():
+        # A frame's columns can be numbered, and are read by the number's text.
+        named = values[key].tolist() if hasattr(values[key], "tolist") else values[key]
+        values[key] = list(map(str, named)) if isinstance(named, list | tuple) else str(named)
 
     def section(kind: type[S], **parts: Any) -> S:
         own = {key: value for key, value in values.items() if key in kind.__struct_fields__}
@@ -70,7 +75,9 @@ def _convert(values: Any, kind: type[S], where: str) -> S:
     try:
         return msgspec.convert(msgspec.to_builtins(values, enc_hook=_plain), kind)
     except (msgspec.ValidationError, TypeError) as error:
-        raise InputError(f"In {where}: {str(error).replace('$.', '')}.") from error
+        problem, _, key = str(error).partition(" - at `$.")
+        culprit = f"`{key} is not valid. " if key else ""
+        raise InputError(f"In {where}, {culprit}{problem}.") from error
 
 
 def _plain(value: Any) -> Any:

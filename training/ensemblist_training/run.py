@@ -22,6 +22,7 @@ from ensemblist_training.planning.dispatch import dispatch
 from ensemblist_training.planning.layout import Layout, lay_out
 from ensemblist_training.planning.planner import Planner
 from ensemblist_training.planning.ranking import Ranking
+from ensemblist_training.planning.standings import Standings
 from ensemblist_training.preparing.dataset import Dataset
 from ensemblist_training.progress import Progress
 from ensemblist_training.rebalancing import check_rebalance
@@ -57,21 +58,15 @@ def run(
     workers.share(workload)
 
     finishing = _finishing_seconds(layout, agenda, options.budget)
+    standings = Standings(agenda.entries, ranking, workload.validation, progress)
+    end = deadline - finishing
     planner = Planner(
-        agenda.entries,
-        workload,
-        ranking=ranking,
-        refit=layout.refit,
-        n_slots=workers.n_slots,
-        end=deadline - finishing,
-        progress=progress,
+        agenda.entries, workload, standings, refit=layout.refit, n_slots=workers.n_slots, end=end
     )
     notes = [*dataset.notes, *agenda.notes, *_fit_members(planner, workers, progress)]
 
     progress.working_on("Combining and comparing")
-    # In the agenda's order, because the order in which they finished differs from run to run.
-    names = [entry.name for entry in agenda.entries if entry.name in planner.members]
-    members = {name: planner.members[name] for name in names}
+    members = standings.in_order()
     bench = Bench(workload, members)
     candidates = [bench.member_candidate(member) for member in members.values()]
     if limit_us := options.goal.max_latency_us:
@@ -91,24 +86,30 @@ def _finishing_seconds(layout: Layout, agenda: Agenda, budget: float) -> float:
     n_outputs = max(1, len(workload.schema.target.classes))
     n_scored = len(workload.validation) + len(workload.test_idx)
     n_given = sum(len(rows) for rows in (layout.validation, layout.test) if rows)
-    seconds = 0.9 + 1e-5 * n_scored * n_outputs**0.7 + 5e-5 * n_given + 1e-6 * len(workload.rows)
+    seconds = (
+        0.8
+        + 0.02 * budget
+        + 1e-5 * n_scored * n_outputs**0.7
+        + 5e-5 * n_given
+        + 1e-6 * len(workload.rows)
+    )
     n_meta_models = sum(ensemble.meta is not None for ensemble in agenda.ensembles)
     return float(min(seconds + n_meta_models * (1 + 1e-4 * n_scored), budget / 3))
 
 
 def _fit_members(planner: Planner, workers: Workers, progress: Progress) -> list[str]:
-    """Fills `planner.members`, and returns notes on what is not there."""
-    notes = []
+    """Fills `planner.standings`, and returns notes on what is not there."""
+    standings, notes = planner.standings, []
     try:
         dispatch(planner, workers, progress)
     except KeyboardInterrupt:
         workers.close()
-        if not planner.members or not progress.keep_partial(list(planner.members)):
+        if not standings.members or not progress.keep_partial(list(standings.members)):
             raise
         notes.append("The run was interrupted, and holds only the models that had finished.")
-    if not planner.members:
-        raise TrainingError(" ".join(["No model could be trained.", *planner.notes()]))
-    return notes + planner.notes()
+    if not standings.members:
+        raise TrainingError(" ".join(["No model could be trained.", *standings.notes()]))
+    return notes + standings.notes()
 
 
 def _conclude(

@@ -14,7 +14,7 @@ from ensemblist.schema.columns import Task
 from ensemblist_training.rows import Rows
 
 _MOST_CELLS = 60_000
-_PULL_ROWS = 2.0
+_PULL_ROWS = 20.0
 # A smaller weight does not repay its member's latency.
 _LEAST_WEIGHT = 0.04
 _FLOOR = 1e-7

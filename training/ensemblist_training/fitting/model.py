@@ -7,7 +7,7 @@ import numpy as np
 
 from ensemblist.arrays import Floats
 from ensemblist.graph.plan import evaluate
-from ensemblist.graph.steps.dense import Dense
+from ensemblist.graph.steps.derived import Ramps
 from ensemblist.graph.steps.links import Link
 from ensemblist.metrics.scoring import score
 from ensemblist.model import decide
@@ -15,6 +15,7 @@ from ensemblist.registry.manifest import Figures
 from ensemblist.schema.columns import Schema, Target
 from ensemblist_training import splits
 from ensemblist_training.compilers.check import check_equal
+from ensemblist_training.compilers.compiled import among_classes, rescaled
 from ensemblist_training.compilers.estimators import compile_estimator
 from ensemblist_training.features.building import build_features
 from ensemblist_training.fitting.task import FittedModel
@@ -131,18 +132,20 @@ def _fit_standardized(schema: Schema, learner: Learner, rows: Rows, effort: Effo
     model = _fit_transformed(
         schema, learner, rows, effort, lambda target: (target - centre) / spread
     )
-    return replace(model, scores=Dense(np.array([[spread]]), np.array([centre]))(model.scores))
+    return replace(model, scores=rescaled(model.scores, spread, centre))
 
 
 def _fit_on_log_scale(schema: Schema, learner: Learner, rows: Rows, effort: Effort) -> FittedModel:
     model = _fit_transformed(schema, replace(learner, log_target=False), rows, effort, np.log)
     # The exponential of a mean logarithm falls short of the mean, by about a constant factor.
-    geometric = Link("exp")(model.scores)
+    # It is held to the targets' range, because it would blow an extrapolation up.
+    low, high = np.log([[rows.target.min()], [rows.target.max()]])
+    place = Ramps(np.zeros(1, np.int32), low, high + 1e-12)(model.scores)
+    geometric = Link("exp")(rescaled(place, high - low, low))
     sample = rows.take(np.arange(0, len(rows), len(rows) // _SCALING_ROWS + 1))
     ratios = sample.target / evaluate(geometric, sample.matrix)[:, 0]
     factor = np.average(ratios, weights=sample.weights)
-    scores = Dense(np.array([[factor]]), np.zeros(1))(geometric)
-    return replace(model, scores=scores)
+    return replace(model, scores=rescaled(geometric, float(factor)))
 
 
 def _fit_classes_present(
@@ -163,9 +166,7 @@ def _fit_classes_present(
     stopping = (effort.stopping_rows and renumbered(effort.stopping_rows)) or None
     narrowed = Schema(columns=schema.columns, target=target)
     model = fit_model(narrowed, learner, renumbered(rows), replace(effort, stopping_rows=stopping))
-    n_classes = len(schema.target.classes)
-    spread = Dense(np.eye(n_classes)[present], np.zeros(n_classes))
-    return replace(model, scores=spread(model.scores))
+    return replace(model, scores=among_classes(model.scores, present, len(schema.target.classes)))
 
 
 def _out_of_bag(fitted: Fitted, rows: Rows, target: Target) -> Figures:

@@ -23,7 +23,7 @@ def dispatch(planner: Planner, workers: Workers, progress: Progress) -> None:
     while True:
         while len(running) < workers.n_slots and (task := planner.next_task()):
             now = time.monotonic()
-            if planner.members and now > planner.end:
+            if planner.standings.members and now > planner.end:
                 planner.fail(task, "the budget ran out")
                 continue
             left = max(0.0, planner.end - now)

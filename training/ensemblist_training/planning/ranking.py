@@ -21,6 +21,10 @@ class Ranking:
     def value(self, error: float) -> float:
         return 1 - error if self.metric.higher_is_better else error
 
+    def in_words(self, error: float) -> str:
+        is_untuned = self.metric.reads_labels and self.target.task == "binary"
+        return f"{self.metric.name} {self.value(error):.5g}" + " at a threshold of 0.5" * is_untuned
+
     def described(self, trial: dict[str, Any], error: float) -> dict[str, Any]:
         """A search's trial, as the manifest keeps it."""
         return {"settings": trial, self.metric.name: self.value(error)}
