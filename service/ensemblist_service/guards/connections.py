@@ -23,7 +23,7 @@ class _OneWrite:
         self.is_closing = transport.is_closing
 
     def flush(self) -> None:
-        if not self.is_closing():
+        if self._parts and not self.is_closing():
             self._transport.write(b"".join(self._parts))
         self._parts.clear()
 
@@ -47,6 +47,10 @@ class GuardedProtocol(HttpToolsProtocol):
         self._idle_check.cancel()
         super().connection_lost(exc)
 
+    def shutdown(self) -> None:
+        self._one_write.flush()
+        super().shutdown()
+
     def data_received(self, data: bytes) -> None:
         scope_before = self.scope
         self._parse(data)
@@ -63,7 +67,9 @@ class GuardedProtocol(HttpToolsProtocol):
                 self._refuse(HttpError(431, "headers_too_large", message))
 
     def on_response_complete(self) -> None:
-        self._one_write.flush()
+        # After the other requests that are ready. A system call between each two would leave the
+        # CPU's caches cold for the next, which costs a sixth of the throughput.
+        self.loop.call_soon(self._one_write.flush)
         self._was_used = True
         # Otherwise uvicorn would only set a timer for each request, where one in all will do.
         if self.pipeline or self.flow.read_paused:
@@ -111,5 +117,5 @@ class GuardedProtocol(HttpToolsProtocol):
         reply = failure_reply(error)
         lines = [STATUS_LINE[reply.status], *(b"%s: %s\r\n" % pair for pair in reply.headers)]
         lines.append(b"content-length: %d\r\nconnection: close\r\n\r\n" % len(reply.body))
-        self.transport.write(b"".join(lines) + reply.body)
-        self.transport.close()
+        self._one_write.write(b"".join(lines) + reply.body)
+        self._one_write.close()
