@@ -9,11 +9,11 @@ from threading import Thread
 from typing import NamedTuple
 
 import numpy as np
-from ensemblist.schema.encoder import Encoder
 
 from ensemblist.arrays import Matrix
 from ensemblist.errors import InputError
 from ensemblist.model import Answer, Model
+from ensemblist.schema.encoder import Encoder
 from ensemblist_service.loading.serving import Served, Serving
 
 logger = logging.getLogger(__name__)
