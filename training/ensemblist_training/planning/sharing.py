@@ -101,4 +101,4 @@ class SharingByMerit(Sharing):
             return 2 * SHORTEST_FIT_SECONDS
         if entry.pace:
             return self._pilot.seconds_needed(entry.pace, PASSABLE_RATE)
-        return SHORTEST_FIT_SECONDS + 3 * self._pilot.fixed_seconds
+        return SHORTEST_FIT_SECONDS + self._pilot.fixed_seconds
