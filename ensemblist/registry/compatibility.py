@@ -58,7 +58,8 @@ def _column_changes(old: Terms, new: Terms) -> Iterator[str]:
         name, before = column.name, old_columns.get(column.name)
         if before is None:
             yield f"column {name!r} is newly required"
-        elif before.type != column.type:
+        # Both take any label, and inference can move between them as a table grows.
+        elif before.type != column.type and {before.type, column.type} != {"category", "text"}:
             yield f"column {name!r} changes from {before.type} to {column.type}"
         elif _reads_differently(before, column):
             yield f"column {name!r} expects its {column.type}s to be written differently"

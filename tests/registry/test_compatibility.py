@@ -31,6 +31,11 @@ def test_order_fewer_columns_and_other_levels_break_nobody(columns):
     assert breaking_changes(Terms(OLD, []), Terms(replace(OLD, columns=columns), [])) == ""
 
 
+def test_a_category_that_becomes_text_breaks_nobody():
+    grown = replace(OLD, columns=[AGE, replace(CITY, type="text")])
+    assert breaking_changes(Terms(OLD, []), Terms(grown, [])) == ""
+
+
 @pytest.mark.parametrize(
     "limit",
     [
