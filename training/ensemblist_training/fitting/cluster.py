@@ -4,7 +4,7 @@ from concurrent.futures import Future, wait
 
 from ensemblist.cluster import Cluster
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
-from ensemblist_training.fitting.workers import load_libraries, run_on_worker
+from ensemblist_training.fitting.workers import load_kernels, run_on_worker
 
 
 class ClusterWorkers:
@@ -16,7 +16,7 @@ class ClusterWorkers:
 
     def share(self, workload: Workload) -> None:
         self._cluster.share(workload)
-        wait([self._cluster.submit(load_libraries, None) for _ in range(self.n_slots)])
+        wait([self._cluster.submit(load_kernels, None) for _ in range(self.n_slots)])
 
     def submit(self, task: FitTask) -> Future[FitRecord]:
         return self._cluster.submit(run_on_worker, task)

@@ -57,6 +57,8 @@ class LocalWorkers:
         fit_bytes = _PROCESS_BYTES + _COPIES_IN_A_FIT * workload.rows.matrix.nbytes
         self.n_slots = min(self.n_slots, _n_that_fit(fit_bytes))
         self.n_threads = usable_cpus() // self.n_slots
+        # Only now, when this process has compiled them, or each worker would do so too.
+        self._starting += [process.submit(load_kernels) for process in self._idle]
         joblib.dump(workload, self._path)
         wait(self._starting)
 
@@ -114,9 +116,13 @@ def _settle_in() -> None:
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
 
 
-def load_libraries(*_: object) -> None:
+def load_libraries() -> None:
     """So that no task pays for loading them out of its own time."""
     import_module("ensemblist_training.fitting.running")
+
+
+def load_kernels(*_: object) -> None:
+    load_libraries()
     import_module("ensemblist.graph.jit").warm_up()
 
 
