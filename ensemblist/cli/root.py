@@ -55,10 +55,15 @@ def main(arguments: list[str] | None = None) -> None:
         rich_markup_mode=None,
     )
     named = [name for name in arguments[:1] if name in COMMANDS]
-    for name in named or COMMANDS:
-        app.command(name)(import_module(COMMANDS[name]).command)
     try:
+        for name in named or COMMANDS:
+            app.command(name)(import_module(COMMANDS[name]).command)
         app(arguments, prog_name="ensemblist")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"Error: This command needs the module {error.name!r}, which is not installed here. "
+            "The serving image cannot train: use the training image or a full install."
+        )
     except (EnsemblistError, OSError) as error:
         # A reader such as `head` has all that it wants. polars gives this error no number.
         sys.exit(1 if "Broken pipe" in str(error) else f"Error: {error}")

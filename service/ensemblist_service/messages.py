@@ -1,8 +1,10 @@
 """A request and a reply, as the short way in and the FastAPI routes both see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
+from itertools import islice
 from typing import Self, TypeVar
 from urllib.parse import parse_qsl
 
@@ -12,6 +14,8 @@ from starlette.responses import Response
 from ensemblist.errors import InputError
 
 T = TypeVar("T")
+
+_MOST_KEYS_CHECKED = 20
 
 JSON = "application/json"
 CSV = "text/csv"
@@ -48,11 +52,22 @@ class Call:
 
     def query(self, shape: type[T]) -> T:
         """The query's parameters, as the given Struct."""
+        given = dict(parse_qsl(self.query_string.decode("latin-1")))
+        refuse_misspelt(given, getattr(shape, "__struct_fields__", ()))
         try:
-            given = dict(parse_qsl(self.query_string.decode("latin-1")))
             return msgspec.convert(given, shape, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"The query is not valid: {error}.", "invalid_query") from None
+
+
+def refuse_misspelt(given: Iterable[str], known: Sequence[str]) -> None:
+    """A typo must not get another model's answer. Unrelated keys, as gateways add, may pass."""
+    for key in islice(given, _MOST_KEYS_CHECKED):
+        if key not in known and (near := get_close_matches(key[:40].lower(), known, 1, 0.8)):
+            raise InputError(
+                f"The query has no parameter {key[:40]!r}. Did you mean {near[0]!r}?",
+                "invalid_query",
+            )
 
 
 class Reply(msgspec.Struct, frozen=True, gc=False):

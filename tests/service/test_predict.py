@@ -21,6 +21,7 @@ def bodies_of(rows):
     return {
         "rows": (as_json, {"content-type": "application/json; charset=utf-8"}),
         "untyped": (as_json, {"content-type": "application/x-www-form-urlencoded"}),
+        "marked": (b"\xef\xbb\xbf" + as_json, {}),
         "lists": (json.dumps({"columns": frame.columns, "data": frame.rows()}), {}),
         "csv": (frame.write_csv(), {"content-type": CSV}),
         "arrow": (frame.write_ipc_stream(None).getvalue(), {"content-type": ARROW}),
@@ -147,3 +148,12 @@ def test_cheap_work_stays_on_the_event_loop_and_the_rest_goes_to_the_pool(stocke
             http.post("/predict/binary", json={"rows": make_rows(n=n_rows)})
     assert [thread.name.startswith("pool") for thread in threads] == [False, True]
     assert list(map(len, observed)) == [1, 100]
+
+
+@pytest.mark.parametrize(
+    ("path", "meant"), [("/predict/binary?modle=a", "model"), ("/compare/binary?model=a", "models")]
+)
+def test_a_misspelt_parameter_is_refused_and_an_unrelated_one_is_not(http, path, meant):
+    refused = http.post(path, json={"rows": ROWS})
+    assert refused.status_code == 422 and f"Did you mean {meant!r}" in refused.json()["error"]
+    assert http.post(path.partition("?")[0] + "?trace=1", json={"rows": ROWS}).status_code == 200

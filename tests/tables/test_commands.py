@@ -157,3 +157,8 @@ def test_a_report_says_where_it_went_or_why_it_cannot(registry, tmp_path, capsys
     assert "folder that exists" in run_command(*report, tmp_path / "absent" / "r.html")
     assert run_command(*report, tmp_path / "r.html") == 0
     assert json.loads(capsys.readouterr().out)["path"] == str(tmp_path / "r.html")
+
+
+def test_a_command_whose_module_is_not_installed_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ensemblist_training.cli.train", None)
+    assert "not installed" in run_command("train", "table.csv")

@@ -1,5 +1,6 @@
 """Request bodies as rows. What the cells mean is for a version's encoder to say."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -123,7 +124,7 @@ def check_size(n_rows: int, max_rows: int, models: Sequence[Model] = ()) -> None
 
 def decode_json(decoder: msgspec.json.Decoder[Any], body: bytes, advice: str) -> Any:
     try:
-        return decoder.decode(body)
+        return decoder.decode(body.removeprefix(BOM_UTF8))  # Windows tools write one.
     except msgspec.ValidationError as error:
         raise InputError(f"The body is not valid: {error}. {advice}", "invalid_body") from None
     except (msgspec.DecodeError, UnicodeError) as error:

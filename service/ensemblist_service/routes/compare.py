@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from ensemblist.cli.options import split_commas
 from ensemblist.errors import LimitError
 from ensemblist.metrics.comparison import Comparison, compare
-from ensemblist_service.messages import json_response
+from ensemblist_service.messages import json_response, refuse_misspelt
 from ensemblist_service.openapi import documented
 from ensemblist_service.predicting.rows import check_size, read_rows
 from ensemblist_service.service import CallParameter, ServiceParameter
@@ -45,6 +45,7 @@ async def compare_models(
     """
     live = service.shelf.serving(name).live
     call.labels = (name, "", "")
+    refuse_misspelt(request.query_params, ("models", "versions"))
     numbers = list(dict.fromkeys(map(int, split_commas(versions)))) or [live.version.number]
     if len(numbers) > _MOST_VERSIONS:
         raise LimitError(f"The limit is {_MOST_VERSIONS} versions at a time, not {len(numbers)}.")
