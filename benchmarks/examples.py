@@ -28,7 +28,7 @@ def report(name, table):
         champions[champion.name] += 1
         if champion.recipe.search:
             figures["cross-validation"].append(max(it["accuracy"] for it in champion.recipe.search))
-        figures["training"].append(champion.training["accuracy"])
+        figures["training"].append(champion.standing.training["accuracy"])
         figures["validation"].append(champion.validation["accuracy"])
         figures["test"].append(champion.test["accuracy"])
         figures["one row, us"].append(champion.one_row_us)
