@@ -18,7 +18,7 @@ import polars as pl
 
 import ensemblist
 from benchmarks.timing import print_table
-from ensemblist.intervals import Conformal
+from ensemblist.explain.intervals import Conformal
 
 COVERAGE = 0.9
 ALLOWED = (0.87, 0.93)

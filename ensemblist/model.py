@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ensemblist.admission import Admission
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.explain.explainer import Explainer, Explanations
+from ensemblist.explain.intervals import Conformal
 from ensemblist.graph.node import Output, in_order
 from ensemblist.graph.plan import Plan
 from ensemblist.graph.stored import Arrays
-from ensemblist.intervals import Conformal
 from ensemblist.registry.manifest import ModelRecord
+from ensemblist.schema.admission import Admission
 from ensemblist.schema.columns import Label, Target
 from ensemblist.schema.encoder import Encoder
 

@@ -19,7 +19,7 @@ from ensemblist.tables.options import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from ensemblist.batches import Predicted
+    from ensemblist.batches.predicting import Predicted
 
 _MOST_NOTES = 20
 _SECONDS_BETWEEN_LOG_LINES = 5
@@ -61,7 +61,7 @@ def command(
 ) -> None:
     """Predict every row of a file, in order. Without -o, CSV goes to standard output."""
     from ensemblist.api import load
-    from ensemblist.batches import Job, predict_batches
+    from ensemblist.batches.predicting import Job, predict_batches
     from ensemblist.tables.reading import read_batches
     from ensemblist.tables.writing import write_table
 

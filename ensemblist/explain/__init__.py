@@ -1,1 +1,1 @@
-"""Why a model answered as it did: each original column's contribution to each row's output."""
+"""Why a model answered as it did, and how far off it may be: reasons, intervals and sets."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.graph.stored import Arrays
-from ensemblist.row_keys import is_among, row_keys
 from ensemblist.schema.columns import UNSEEN, Column, Schema
+from ensemblist.schema.row_keys import is_among, row_keys
 
 BACKGROUND = "background"
 """The attachment that holds the rows, in order of their target."""

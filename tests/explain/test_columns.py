@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from ensemblist.intervals import calibrate
+from ensemblist.explain.intervals import calibrate
 from ensemblist.registry.store import Registry
 from tests.commands import run_command
 from tests.versions import make_rows, make_version

@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from ensemblist.errors import InputError
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import evaluate
+from ensemblist_training.fitting.rebalancing import rebalance
 from ensemblist_training.methods.method import Job
-from ensemblist_training.rebalancing import rebalance
 from ensemblist_training.rows import Rows
 
 

@@ -7,7 +7,7 @@ import pytest
 from ensemblist.graph.node import in_order
 from ensemblist.graph.steps import step_types
 from ensemblist.registry.store import Registry
-from ensemblist_training.fingerprints import times_seen
+from ensemblist_training.comparing.fingerprints import times_seen
 from tests.registry.format_1.write import FOLDER, answers_of
 
 STORE = Registry(FOLDER / "models")

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ensemblist_training.fingerprints import fingerprint, times_seen
+from ensemblist_training.comparing.fingerprints import fingerprint, times_seen
 from tests.versions import make_version
 
 

@@ -8,7 +8,7 @@ from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.derived import Arithmetic, DateParts
 from ensemblist.schema.columns import UNSEEN, Column, Schema, Target
 from ensemblist_training.features.building import build_features
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.methods.method import Encoding
 from ensemblist_training.rows import Rows
 

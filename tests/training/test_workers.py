@@ -9,8 +9,8 @@ import pytest
 from ensemblist_training.fitting.memory import usable_bytes
 from ensemblist_training.fitting.task import FitTask
 from ensemblist_training.fitting.workers import LocalWorkers
-from ensemblist_training.learner import Learner
-from tests.training.test_planner import layout_of
+from ensemblist_training.methods.learner import Learner
+from tests.training.test_scheduler import layout_of
 
 
 class EndsItsProcess:

@@ -17,8 +17,8 @@ from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table
 from ensemblist.version import Version
 from ensemblist_training.api import TrainedRun, options_of
+from ensemblist_training.comparing.fingerprints import times_seen
 from ensemblist_training.comparing.paired import paired_test
-from ensemblist_training.fingerprints import times_seen
 from ensemblist_training.options import RunOptions
 
 FEWEST_ROWS = 30

@@ -14,19 +14,19 @@ from ensemblist_training.combining.bench import Bench
 from ensemblist_training.combining.ensembles import blend_within, build_ensembles
 from ensemblist_training.comparing.assemble import assemble_version
 from ensemblist_training.comparing.candidate import Candidate
-from ensemblist_training.fingerprints import fingerprint
+from ensemblist_training.comparing.fingerprints import fingerprint
+from ensemblist_training.comparing.ranking import Ranking
+from ensemblist_training.fitting.rebalancing import check_rebalance
 from ensemblist_training.fitting.workers import Workers
 from ensemblist_training.options import RunOptions
 from ensemblist_training.planning.agenda import Agenda, draw_up
-from ensemblist_training.planning.dispatch import dispatch
 from ensemblist_training.planning.layout import Layout, lay_out
-from ensemblist_training.planning.planner import Planner
-from ensemblist_training.planning.ranking import Ranking
-from ensemblist_training.planning.standings import Standings
 from ensemblist_training.preparing.dataset import Dataset
 from ensemblist_training.progress import Progress
-from ensemblist_training.rebalancing import check_rebalance
 from ensemblist_training.rows import Rows
+from ensemblist_training.scheduling.dispatch import dispatch
+from ensemblist_training.scheduling.results import Results
+from ensemblist_training.scheduling.scheduler import Scheduler
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,15 @@ def run(
     workers.share(workload)
 
     finishing = _finishing_seconds(layout, agenda, options.budget)
-    standings = Standings(agenda.entries, ranking, workload.validation, progress)
+    results = Results(agenda.entries, ranking, workload.validation, progress)
     end = deadline - finishing
-    planner = Planner(
-        agenda.entries, workload, standings, refit=layout.refit, n_slots=workers.n_slots, end=end
+    scheduler = Scheduler(
+        agenda.entries, workload, results, refit=layout.refit, n_slots=workers.n_slots, end=end
     )
-    notes = [*dataset.notes, *agenda.notes, *_fit_members(planner, workers, progress)]
+    notes = [*dataset.notes, *agenda.notes, *_fit_members(scheduler, workers, progress)]
 
     progress.working_on("Combining and comparing")
-    members = standings.in_order()
+    members = results.in_order()
     bench = Bench(workload, members)
     candidates = [bench.member_candidate(member) for member in members.values()]
     if limit_us := options.goal.max_latency_us:
@@ -97,19 +97,19 @@ def _finishing_seconds(layout: Layout, agenda: Agenda, budget: float) -> float:
     return float(min(seconds + n_meta_models * (1 + 1e-4 * n_scored), budget / 3))
 
 
-def _fit_members(planner: Planner, workers: Workers, progress: Progress) -> list[str]:
-    """Fills `planner.standings`, and returns notes on what is not there."""
-    standings, notes = planner.standings, []
+def _fit_members(scheduler: Scheduler, workers: Workers, progress: Progress) -> list[str]:
+    """Fills `scheduler.results`, and returns notes on what is not there."""
+    results, notes = scheduler.results, []
     try:
-        dispatch(planner, workers, progress)
+        dispatch(scheduler, workers, progress)
     except KeyboardInterrupt:
         workers.close()
-        if not standings.members or not progress.keep_partial(list(standings.members)):
+        if not results.members or not progress.keep_partial(list(results.members)):
             raise
         notes.append("The run was interrupted, and holds only the models that had finished.")
-    if not standings.members:
-        raise TrainingError(" ".join(["No model could be trained.", *standings.notes()]))
-    return notes + standings.notes()
+    if not results.members:
+        raise TrainingError(" ".join(["No model could be trained.", *results.notes()]))
+    return notes + results.notes()
 
 
 def _conclude(

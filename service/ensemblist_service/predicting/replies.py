@@ -7,9 +7,8 @@ from urllib.parse import quote
 import msgspec
 import polars as pl
 
-from ensemblist.batches import answer_columns
-from ensemblist.explain.columns import coverage_columns
-from ensemblist.intervals import Conformal
+from ensemblist.batches.columns import answer_columns, coverage_columns
+from ensemblist.explain.intervals import Conformal
 from ensemblist.schema.columns import Label
 from ensemblist.tables.writing import write_csv
 from ensemblist_service.messages import ARROW, CSV, Reply

@@ -8,7 +8,7 @@ import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from ensemblist.batches import answer_columns
+from ensemblist.batches.columns import answer_columns
 from ensemblist.errors import EnsemblistError
 from ensemblist.registry.store import Registry
 from ensemblist.report.overview import describe

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ensemblist.explain.background import BACKGROUND
+from ensemblist.explain.intervals import calibrate
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.steps.bins import Bin
 from ensemblist.graph.steps.columns import Concatenate, Select
@@ -28,14 +29,13 @@ from ensemblist.graph.steps.shares import Interpolate, Normalize
 from ensemblist.graph.steps.support_vectors import Couple, Duels, KernelSum
 from ensemblist.graph.steps.trees import Trees
 from ensemblist.graph.steps.votes import ArgMax, Exceeds, Median, Vote
-from ensemblist.intervals import calibrate
 from ensemblist.registry.store import Registry
 from ensemblist.schema.columns import Schema
 from ensemblist.schema.infer import infer_schema
 from ensemblist.schema.limits import Limit
 from ensemblist.tables.reading import read_table
 from ensemblist.version import Version
-from ensemblist_training.fingerprints import fingerprint
+from ensemblist_training.comparing.fingerprints import fingerprint
 from tests.versions import COLUMNS, TARGETS, make_rows, make_tree, make_version, version_of
 
 FOLDER = Path(__file__).parent

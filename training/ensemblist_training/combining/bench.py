@@ -19,7 +19,7 @@ from ensemblist_training.combining.combiners import COMBINERS, Combined, Ensembl
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.fitting.task import Workload
 from ensemblist_training.methods.catalogue import holds_training_rows
-from ensemblist_training.planning.member import Member
+from ensemblist_training.scheduling.member import Member
 
 _N_FOLDS = 5
 

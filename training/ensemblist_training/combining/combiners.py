@@ -19,7 +19,7 @@ from ensemblist.registry.manifest import Family
 from ensemblist.schema.columns import Column, Schema
 from ensemblist_training.combining.weights import blend_weights, pool_weights
 from ensemblist_training.compilers.compiled import mean, rescaled
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.rows import Rows
 
 

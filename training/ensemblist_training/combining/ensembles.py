@@ -10,8 +10,8 @@ from ensemblist_training.combining.bench import Bench
 from ensemblist_training.combining.combiners import Ensemble
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.comparing.latency import one_row_us
-from ensemblist_training.planning.dispatch import describe
-from ensemblist_training.planning.ranking import Ranking
+from ensemblist_training.comparing.ranking import Ranking
+from ensemblist_training.fitting.failures import describe_failure
 
 _LIMITED_NAME = "weighted_average_limited"
 # Timings wander, and the leaderboard's own must still come out within the limit.
@@ -35,7 +35,7 @@ def build_ensembles(
                 candidate, scores = bench.build(ensemble, now + (deadline - now) / (n_left + 1))
                 results.append((ranking.error(scores, bench.validation), ensemble.trial, candidate))
             except Exception as error:  # A meta-model is any library's, and can raise anything.
-                failure = describe(error)
+                failure = describe_failure(error)
         if not results:
             notes.append(f"Skipped {name}: {failure}.")
             continue

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from ensemblist.drift.reference import make_reference
 from ensemblist.explain.background import make_background
+from ensemblist.explain.intervals import calibrate
 from ensemblist.graph.merge import merge
 from ensemblist.graph.node import Output
-from ensemblist.intervals import calibrate
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.registry.manifest import Baseline, DataRecord, Manifest
 from ensemblist.schema.columns import Schema

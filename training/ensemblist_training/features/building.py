@@ -9,7 +9,7 @@ from ensemblist_training.features.categories import TargetMeans, common_levels, 
 from ensemblist_training.features.derived import derived_features, strongest
 from ensemblist_training.features.features import Features, join
 from ensemblist_training.features.numbers import bounded, filled, gap_flags, standardized
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.methods.method import Encoding
 from ensemblist_training.rows import Rows
 

@@ -18,12 +18,12 @@ from ensemblist_training.compilers.check import check_equal
 from ensemblist_training.compilers.compiled import among_classes, rescaled
 from ensemblist_training.compilers.estimators import compile_estimator
 from ensemblist_training.features.building import build_features
+from ensemblist_training.fitting.rebalancing import rebalance
 from ensemblist_training.fitting.task import FittedModel
-from ensemblist_training.learner import Learner
 from ensemblist_training.methods.catalogue import METHODS
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.methods.method import Fitted, Job
 from ensemblist_training.options import Rebalance
-from ensemblist_training.rebalancing import rebalance
 from ensemblist_training.rows import Rows
 
 _SCALING_ROWS = 2000

@@ -9,7 +9,7 @@ from ensemblist.arrays import Integers, Matrix
 from ensemblist.graph.node import Node
 from ensemblist.registry.manifest import Figures
 from ensemblist.schema.columns import Schema
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.options import Rebalance
 from ensemblist_training.rows import Rows
 from ensemblist_training.splits import Split

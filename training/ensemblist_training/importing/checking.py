@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemblist.admission import Admission
 from ensemblist.arrays import Flags, Matrix
 from ensemblist.errors import CompileError
 from ensemblist.graph.node import Node, Output, in_order
@@ -18,6 +17,7 @@ from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.neighbours import Neighbours
 from ensemblist.graph.steps.scaling import Standardize
 from ensemblist.graph.steps.trees import Trees
+from ensemblist.schema.admission import Admission
 from ensemblist_training.compilers.check import difference, undefined_rows
 from ensemblist_training.compilers.made_up_rows import mixed_rows
 from ensemblist_training.importing.limits import Survey, halfway

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ensemblist.admission import Admission
 from ensemblist.arrays import Flags, Matrix
 from ensemblist.errors import CompileError
 from ensemblist.graph.node import Output, in_order
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.formulas import Formulas, Operation
+from ensemblist.schema.admission import Admission
 from ensemblist.schema.columns import Label, Schema
 from ensemblist.schema.limits import Limit
 from ensemblist.schema.picking import CellError

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from ensemblist.admission import Admission
 from ensemblist.arrays import Matrix
 from ensemblist.errors import InputError, listed
 from ensemblist.registry.manifest import DataRecord, ModelRecord
+from ensemblist.schema.admission import Admission
 from ensemblist.schema.columns import Label, Schema
 from ensemblist.schema.encoder import Encoder
 from ensemblist.version import Version

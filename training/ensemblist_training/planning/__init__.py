@@ -1,1 +1,1 @@
-"""Which models to fit, in what order and for how long."""
+"""What is settled before any fit: how the rows are split, and which models to build."""

@@ -10,8 +10,8 @@ from ensemblist.registry.names import check_name
 from ensemblist.schema.columns import Task
 from ensemblist_training.combining.combiners import COMBINERS, Ensemble
 from ensemblist_training.fitting.task import Workload
-from ensemblist_training.learner import Learner
 from ensemblist_training.methods.catalogue import METHODS, check_settings
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.options import ModelOptions, RunOptions
 from ensemblist_training.planning.entry import Entry
 from ensemblist_training.planning.portfolio import portfolio

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 
 
 @dataclass(frozen=True)

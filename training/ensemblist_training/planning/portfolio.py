@@ -7,9 +7,11 @@ import numpy as np
 
 from ensemblist.arrays import Floats
 from ensemblist_training.fitting.task import Workload
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.planning.entry import Entry, Pace
-from ensemblist_training.planning.pacing import PILOT
+
+PILOT = "lightgbm_quick"
+"""The quick booster that runs first, and by whose measurements the others are paced."""
 
 _SMALL_ROWS = 3000
 _WIDE_COLUMNS = 300

@@ -10,11 +10,11 @@ from ensemblist.arrays import Flags, Floats, Matrix
 from ensemblist.errors import InputError
 from ensemblist.metrics.catalogue import find_metric
 from ensemblist.metrics.roles import read_groups, read_times, read_weights
-from ensemblist.row_keys import is_among, row_keys
 from ensemblist.schema.columns import Schema, Target, Task
 from ensemblist.schema.encoder import Encoder
 from ensemblist.schema.infer import infer_schema
 from ensemblist.schema.inferring.summary import ColumnSummary
+from ensemblist.schema.row_keys import is_among, row_keys
 from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
 from ensemblist_training.comparing.goals import choose_metric

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
-from ensemblist.row_keys import row_keys
+from ensemblist.schema.row_keys import row_keys
 
 # Equal rows are no copies where chance alone would give this many of them.
 _BY_CHANCE = 5.0

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
-from ensemblist.row_keys import row_keys
 from ensemblist.schema.inferring.usefulness import name_words
+from ensemblist.schema.row_keys import row_keys
 from ensemblist_training.rows import Rows
 
 _FEWEST_ENTITIES = 20

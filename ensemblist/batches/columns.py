@@ -1,10 +1,21 @@
-"""Reasons, intervals and sets as further columns of a table of predictions."""
+"""The columns of a table of predictions: answers, intervals or sets, and reasons."""
 
 from typing import Any
 
+import polars as pl
+
 from ensemblist.arrays import Matrix
-from ensemblist.intervals import Conformal
+from ensemblist.explain.intervals import Conformal
 from ensemblist.model import Answer, Model
+
+
+def answer_columns(model: Model, answer: Answer) -> dict[str, Any]:
+    """`prediction`, and `probability_<class>` for each class."""
+    if not model.classes:
+        return {"prediction": answer.predicted}
+    names = [f"probability_{label}" for label in model.classes]
+    labels = pl.Series(model.classes).gather(answer.predicted)
+    return {"prediction": labels, **dict(zip(names, answer.scores.T, strict=True))}
 
 
 def coverage_columns(model: Model, answer: Answer, coverage: float) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from dataclasses import replace
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
 from ensemblist_training.methods.catalogue import METHODS
 from ensemblist_training.planning.entry import Entry
-from ensemblist_training.planning.member import Member
-from ensemblist_training.planning.pacing import PILOT
-from ensemblist_training.planning.sharing import SHORTEST_FIT_SECONDS, Sharing, SharingByMerit
-from ensemblist_training.planning.standings import Standings
+from ensemblist_training.planning.portfolio import PILOT
+from ensemblist_training.scheduling.member import Member
+from ensemblist_training.scheduling.results import Results
+from ensemblist_training.scheduling.sharing import SHORTEST_FIT_SECONDS, Sharing, SharingByMerit
 
 # Most fits end before their limit, so the limit can lie a little past their share.
 _SLACK = 1.15
@@ -24,18 +24,18 @@ _LEAST_OF_A_REFIT = 0.7
 _SMALL_FOLD_ROWS = 400
 
 
-class Planner:
+class Scheduler:
     def __init__(
         self,
         entries: list[Entry],
         workload: Workload,
-        standings: Standings,
+        results: Results,
         *,
         refit: bool,
         n_slots: int,
         end: float,
     ) -> None:
-        self.end, self.standings = end, standings
+        self.end, self.results = end, results
         self._workload, self._n_folds, self._n_slots = workload, len(workload.folds), n_slots
         is_default_run = any(entry.pace for entry in entries)
         self._sharing = SharingByMerit(workload) if is_default_run else Sharing()
@@ -77,8 +77,8 @@ class Planner:
         if rounds := self._common_rounds(member):
             self._queue_folds(replace(member, first_pass=member, folds={}), rounds)
         else:
-            self.standings.admit(member)
-            self._sharing.learn_from(self.standings.members)
+            self.results.admit(member)
+            self._sharing.learn_from(self.results.members)
             self._refit_when_settled(member.name)
 
     def fail(self, task: FitTask, reason: str) -> None:
@@ -88,16 +88,16 @@ class Planner:
             return
         self._owners = {task: it for task, it in self._owners.items() if it is not member}
         self._queue = deque(task for task in self._queue if task in self._owners)
-        self.standings.failures[member.name] = reason
+        self.results.failures[member.name] = reason
         self._refit_when_settled(member.name)
 
     def can_do_without_a_fit(self) -> bool:
         """Whether a member is done, or another entry could still give one in time."""
-        return bool(self.standings.members or (self._waiting and time.monotonic() < self.end))
+        return bool(self.results.members or (self._waiting and time.monotonic() < self.end))
 
     def _next_entry(self) -> Entry | None:
         """The first that does not wait for a member whose folds are under way."""
-        under_way = {it.name for it in self._owners.values()} - self.standings.members.keys()
+        under_way = {it.name for it in self._owners.values()} - self.results.members.keys()
         for entry in self._waiting:
             if under_way.isdisjoint([PILOT] if entry.pace else entry.follows):
                 return entry
@@ -111,11 +111,11 @@ class Planner:
         seconds = max(seconds, SHORTEST_FIT_SECONDS)
         self._waiting.remove(entry)
         # However short the budget, a run ends with one model.
-        has_time = most >= SHORTEST_FIT_SECONDS or not (self.standings.members or self._owners)
+        has_time = most >= SHORTEST_FIT_SECONDS or not (self.results.members or self._owners)
         if has_time and (learner := self._sharing.learner_for(entry, seconds)):
             self._queue_folds(Member(entry, learner, seconds))
         elif not entry.optional:
-            self.standings.out_of_time.append(entry.name)
+            self.results.out_of_time.append(entry.name)
             self._refit_when_settled(entry.name)
 
     def _free_seconds(self) -> float:
@@ -148,7 +148,7 @@ class Planner:
 
     def _refit_when_settled(self, name: str) -> None:
         pending: list[Entry | Member] = [*self._waiting, *self._owners.values()]
-        member = self.standings.members.get(name)
+        member = self.results.members.get(name)
         if not self._refit_cost or member is None or any(it.name == name for it in pending):
             return
         if self._sharing.refits_at_once(member):

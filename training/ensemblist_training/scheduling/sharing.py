@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from ensemblist_training.combining.weights import blend_weights
 from ensemblist_training.fitting.task import Workload
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.planning.entry import Entry
-from ensemblist_training.planning.member import Member
-from ensemblist_training.planning.pacing import GOOD_RATE, PASSABLE_RATE, PILOT, Pilot
+from ensemblist_training.planning.portfolio import PILOT
+from ensemblist_training.scheduling.member import Member
+from ensemblist_training.scheduling.pacing import GOOD_RATE, PASSABLE_RATE, Pilot
 
 SHORTEST_FIT_SECONDS = 0.02
 _WORTH_FOLLOWING = 0.15

@@ -10,11 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.planning.entry import Pace
-from ensemblist_training.planning.member import Member
-
-PILOT = "lightgbm_quick"
+from ensemblist_training.scheduling.member import Member
 
 # Slower gains nothing measurable, and faster is too coarse to be worth a place in a blend.
 _SLOWEST_RATE, GOOD_RATE, PASSABLE_RATE, _FASTEST_RATE = 0.02, 0.08, 0.18, 0.25

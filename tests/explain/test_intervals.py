@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ensemblist.errors import InputError
-from ensemblist.intervals import calibrate
+from ensemblist.explain.intervals import calibrate
 from tests.versions import make_rows, make_version
 
 

@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
-from ensemblist.explain.columns import coverage_columns, explanation_columns
-from ensemblist.model import Answer, Model
+from ensemblist.batches.columns import answer_columns, coverage_columns, explanation_columns
+from ensemblist.model import Model
 from ensemblist.schema.conventions import describe_changes
 from ensemblist.schema.encoder import Encoder
 from ensemblist.schema.picking import CellError
@@ -54,15 +54,6 @@ def predict_batches(job: Job, batches: Iterable[Batch], cluster: str | None) -> 
     with closing(Cluster(cluster)) as workers:
         workers.share(job)
         yield from workers.map(predict_batch, parts)
-
-
-def answer_columns(model: Model, answer: Answer) -> dict[str, Any]:
-    """`prediction`, and `probability_<class>` for each class."""
-    if not model.classes:
-        return {"prediction": answer.predicted}
-    names = [f"probability_{label}" for label in model.classes]
-    labels = pl.Series(model.classes).gather(answer.predicted)
-    return {"prediction": labels, **dict(zip(names, answer.scores.T, strict=True))}
 
 
 def predict_batch(job: Job, batch: Batch) -> Predicted:

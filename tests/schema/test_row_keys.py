@@ -1,6 +1,6 @@
 import numpy as np
 
-from ensemblist.row_keys import row_keys
+from ensemblist.schema.row_keys import row_keys
 
 
 def test_rows_of_flags_never_collide():

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 
+from ensemblist_training.comparing.ranking import Ranking
 from ensemblist_training.planning.entry import Entry
-from ensemblist_training.planning.member import Member
-from ensemblist_training.planning.ranking import Ranking
 from ensemblist_training.progress import Progress
 from ensemblist_training.rows import Rows
+from ensemblist_training.scheduling.member import Member
 
 
-class Standings:
+class Results:
     def __init__(
         self, entries: list[Entry], ranking: Ranking, validation: Rows, progress: Progress
     ) -> None:

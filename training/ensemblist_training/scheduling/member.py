@@ -12,8 +12,8 @@ from ensemblist.graph.node import Node
 from ensemblist.registry.manifest import Recipe
 from ensemblist_training.compilers.compiled import mean
 from ensemblist_training.fitting.task import FitRecord
-from ensemblist_training.learner import Learner
 from ensemblist_training.methods.catalogue import METHODS, holds_training_rows
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.planning.entry import Entry
 
 _CURVE_POINTS = 40

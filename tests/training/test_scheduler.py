@@ -1,4 +1,4 @@
-"""The planner and the dispatcher, with workers that answer at once and as each test dictates."""
+"""The scheduler and the dispatcher, with workers that answer at once and as each test dictates."""
 
 import math
 from concurrent.futures import Future
@@ -10,19 +10,20 @@ import pytest
 from ensemblist.graph.node import Node
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.schema.columns import Column, Schema, Target
+from ensemblist_training.comparing.ranking import Ranking
 from ensemblist_training.fitting.task import FitRecord, FittedModel
-from ensemblist_training.learner import Learner
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.options import ColumnOptions, RunOptions, SplitOptions
-from ensemblist_training.planning import pacing
-from ensemblist_training.planning.dispatch import dispatch
 from ensemblist_training.planning.entry import Entry, Pace
 from ensemblist_training.planning.layout import lay_out
-from ensemblist_training.planning.member import Member
-from ensemblist_training.planning.planner import Planner
-from ensemblist_training.planning.ranking import Ranking
-from ensemblist_training.planning.standings import Standings
+from ensemblist_training.planning.portfolio import PILOT
 from ensemblist_training.progress import Progress
 from ensemblist_training.rows import Rows
+from ensemblist_training.scheduling.dispatch import dispatch
+from ensemblist_training.scheduling.member import Member
+from ensemblist_training.scheduling.pacing import Pilot
+from ensemblist_training.scheduling.results import Results
+from ensemblist_training.scheduling.scheduler import Scheduler
 
 SCHEMA = Schema(
     columns=[Column(name="x", type="number")], target=Target(name="y", task="regression")
@@ -61,12 +62,12 @@ class Scripted:
         self.abandoned.append(future)
 
 
-def planner_of(entries, workload):
+def scheduler_of(entries, workload):
     ranking = Ranking(METRICS["rmse"], SCHEMA.target)
-    return Planner(
+    return Scheduler(
         entries,
         workload,
-        Standings(entries, ranking, workload.validation, Progress()),
+        Results(entries, ranking, workload.validation, Progress()),
         refit=True,
         n_slots=1,
         end=1e12,
@@ -75,54 +76,54 @@ def planner_of(entries, workload):
 
 def plan(mishap):
     workload = layout_of(200).workload
-    planner = planner_of([Entry(name, Learner("lightgbm")) for name in "abc"], workload)
-    workers = Scripted(workload, lambda task, future: mishap(planner, task, future))
-    dispatch(planner, workers, Progress())
-    return planner, workers
+    scheduler = scheduler_of([Entry(name, Learner("lightgbm")) for name in "abc"], workload)
+    workers = Scripted(workload, lambda task, future: mishap(scheduler, task, future))
+    dispatch(scheduler, workers, Progress())
+    return scheduler, workers
 
 
 def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
-    def time_runs_out(planner, task, future):
+    def time_runs_out(scheduler, task, future):
         if (task.name, task.fold) == ("b", 2):
-            planner.end = -math.inf
+            scheduler.end = -math.inf
             future.set_running_or_notify_cancel()
 
-    planner, workers = plan(time_runs_out)
-    assert list(planner.standings.members) == ["a"]
+    scheduler, workers = plan(time_runs_out)
+    assert list(scheduler.results.members) == ["a"]
     assert len(workers.abandoned) == 1
-    assert planner.standings.notes() == [
+    assert scheduler.results.notes() == [
         "b failed: it did not finish within its part of the budget.",
         "The budget was too short for c.",
     ]
 
 
 def test_a_fit_that_runs_out_of_memory_is_lost_alone():
-    def exhausted(planner, task, future):
+    def exhausted(scheduler, task, future):
         if (task.name, task.fold) == ("a", 1):
             future.set_exception(MemoryError())
 
-    planner, _ = plan(exhausted)
-    assert list(planner.standings.members) == ["b", "c"]
-    assert all(member.refit for member in planner.standings.members.values())
+    scheduler, _ = plan(exhausted)
+    assert list(scheduler.results.members) == ["b", "c"]
+    assert all(member.refit for member in scheduler.results.members.values())
 
 
 def test_a_first_model_that_overruns_is_lost_alone(monkeypatch):
-    def hangs(planner, task, future):
+    def hangs(scheduler, task, future):
         if task.name == "a":
             future.set_running_or_notify_cancel()
 
-    monkeypatch.setattr("ensemblist_training.planning.dispatch._OVERRUN_SECONDS", -math.inf)
-    assert list(plan(hangs)[0].standings.members) == ["b", "c"]
+    monkeypatch.setattr("ensemblist_training.scheduling.dispatch._OVERRUN_SECONDS", -math.inf)
+    assert list(plan(hangs)[0].results.members) == ["b", "c"]
 
 
 def test_of_equal_trials_the_first_listed_wins_whichever_finishes_first():
     workload = layout_of(200).workload
     entries = [Entry("a", Learner("linear"), trial={"alpha": alpha}) for alpha in (1, 2)]
-    planner = planner_of(entries, workload)
-    for task in reversed(list(iter(planner.next_task, None))):
-        planner.finish(task, record_of(len(workload.folds[task.fold][1]), rounds=0))
-    assert planner.standings.members["a"].entry is entries[0]
-    assert [trial["settings"]["alpha"] for trial in planner.standings.members["a"].search] == [1, 2]
+    scheduler = scheduler_of(entries, workload)
+    for task in reversed(list(iter(scheduler.next_task, None))):
+        scheduler.finish(task, record_of(len(workload.folds[task.fold][1]), rounds=0))
+    assert scheduler.results.members["a"].entry is entries[0]
+    assert [trial["settings"]["alpha"] for trial in scheduler.results.members["a"].search] == [1, 2]
 
 
 def test_test_scores_average_no_more_fits_than_are_published():
@@ -134,20 +135,20 @@ def test_test_scores_average_no_more_fits_than_are_published():
 
 
 def test_a_refit_that_was_cut_short_gives_way_to_a_folds_model():
-    def cut_short(planner, task, future):
+    def cut_short(scheduler, task, future):
         if (task.name, task.fold) == ("a", None):
             future.set_result(record_of(rounds=10))
 
-    planner, _ = plan(cut_short)
-    assert planner.standings.members["a"].refit is None
-    assert planner.standings.members["a"].recipe().settings["rounds"] == 100
+    scheduler, _ = plan(cut_short)
+    assert scheduler.results.members["a"].refit is None
+    assert scheduler.results.members["a"].recipe().settings["rounds"] == 100
 
 
 def test_less_time_means_a_faster_learning_rate():
     learner = Learner("lightgbm", {"learning_rate": 0.15})
-    pilot = Member(Entry(pacing.PILOT, learner), learner, 1.0, folds={0: record_of(5, seconds=1.0)})
+    pilot = Member(Entry(PILOT, learner), learner, 1.0, folds={0: record_of(5, seconds=1.0)})
     rates = [
-        pacing.Pilot.of(pilot).paced(learner, Pace(), seconds).settings["learning_rate"]
+        Pilot.of(pilot).paced(learner, Pace(), seconds).settings["learning_rate"]
         for seconds in (1, 6, 100)
     ]
     assert rates[0] > rates[1] > rates[2] == 0.02
