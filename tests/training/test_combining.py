@@ -5,7 +5,7 @@ from ensemblist.graph.node import Node
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
 from ensemblist.schema.columns import Schema, Target
-from ensemblist_training.combining.combiners import COMBINERS, Ensemble, Lesson
+from ensemblist_training.combining.combiners import COMBINERS, CombinerJob, Ensemble
 from ensemblist_training.combining.weights import blend_weights, pool_weights
 from ensemblist_training.rows import Rows
 
@@ -15,7 +15,7 @@ def combined(method, answers, classes=(), weights=()):
     answers = np.array(answers, float).reshape(len(answers), -1)
     matrix, source = answers.reshape(1, -1), Node.input(answers.size)
     target = Target(name="y", task="multiclass" if classes else "regression", classes=list(classes))
-    lesson = Lesson(
+    job = CombinerJob(
         ensemble=Ensemble(method, method, weights=list(weights)),
         schema=Schema(columns=[], target=target),
         members=[Select(idx)(source) for idx in np.arange(answers.size).reshape(answers.shape)],
@@ -26,7 +26,7 @@ def combined(method, answers, classes=(), weights=()):
         deadline=np.inf,
         seed=0,
     )
-    return evaluate(COMBINERS[method].combine(lesson).scores, matrix)[0]
+    return evaluate(COMBINERS[method].combine(job).scores, matrix)[0]
 
 
 def test_five_members_by_vote_by_average_and_by_weight():

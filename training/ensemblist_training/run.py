@@ -10,7 +10,7 @@ from ensemblist.graph.plan import evaluate
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.registry.manifest import DataRecord
 from ensemblist.version import Version
-from ensemblist_training.combining.bench import Bench
+from ensemblist_training.combining.builder import EnsembleBuilder
 from ensemblist_training.combining.ensembles import blend_within, build_ensembles
 from ensemblist_training.comparing.assemble import assemble_version
 from ensemblist_training.comparing.candidate import Candidate
@@ -67,16 +67,18 @@ def run(
 
     progress.working_on("Combining and comparing")
     members = results.in_order()
-    bench = Bench(workload, members)
-    candidates = [bench.member_candidate(member) for member in members.values()]
+    builder = EnsembleBuilder(workload, [member.finished() for member in members.values()])
+    candidates = builder.members_alone()
     if limit_us := options.goal.max_latency_us:
-        candidates += blend_within(bench, candidates, limit_us)
-    candidates += build_ensembles(bench, agenda.ensembles, ranking, deadline - finishing / 2, notes)
+        candidates += blend_within(builder, candidates, limit_us)
+    candidates += build_ensembles(
+        builder, agenda.ensembles, ranking, deadline - finishing / 2, notes
+    )
     unrefit = [name for name, member in members.items() if member.refit is None]
     if layout.refit and unrefit:
         notes.append(f"Published as validated, with no refit on all rows: {', '.join(unrefit)}.")
     return _conclude(
-        dataset, options, layout, bench, candidates, notes, len(unrefit) < len(members)
+        dataset, options, layout, builder, candidates, notes, len(unrefit) < len(members)
     )
 
 
@@ -116,7 +118,7 @@ def _conclude(
     dataset: Dataset,
     options: RunOptions,
     layout: Layout,
-    bench: Bench,
+    builder: EnsembleBuilder,
     candidates: list[Candidate],
     notes: list[str],
     was_refit: bool,
@@ -127,7 +129,7 @@ def _conclude(
         candidates = [replace(candidate, validation=None) for candidate in candidates]
     if layout.test:
         candidates = [replace(candidate, test=None) for candidate in candidates]
-    validation = layout.validation or bench.validation
+    validation = layout.validation or builder.validation
     test = layout.test or workload.rows.take(workload.test_idx) or None
     version = assemble_version(
         candidates,

@@ -39,8 +39,8 @@ class Ensemble:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lesson:
-    """What a combiner learns from. `members` and `columns` pick their parts of `rows.matrix`."""
+class CombinerJob:
+    """One fit of a combiner. `members` and `columns` pick their parts of `rows.matrix`."""
 
     ensemble: Ensemble
     schema: Schema
@@ -60,36 +60,36 @@ class Combined:
     rounds: int | None = None
 
 
-def _vote(lesson: Lesson) -> Combined:
+def _vote(job: CombinerJob) -> Combined:
     """A tie goes to the lowest class. For a regression, the vote is the median."""
-    weights, classes = _given_weights(lesson), lesson.schema.target.classes
+    weights, classes = _given_weights(job), job.schema.target.classes
     if not classes:
         # The step gives the lower of two middle answers; mirrored, it gives the upper.
-        answers, middle = Concatenate()(*lesson.members), Median(weights)
+        answers, middle = Concatenate()(*job.members), Median(weights)
         upper = rescaled(middle(rescaled(answers, -1.0)), -1.0)
         return Combined(mean([middle(answers), upper]), weights / weights.sum())
-    labels = map(ArgMax(), lesson.members)
+    labels = map(ArgMax(), job.members)
     return Combined(Vote(weights, len(classes))(*labels), weights / weights.sum())
 
 
-def _average(lesson: Lesson) -> Combined:
-    return _mean(lesson.members, _given_weights(lesson))
+def _average(job: CombinerJob) -> Combined:
+    return _mean(job.members, _given_weights(job))
 
 
-def _weighted_average(lesson: Lesson) -> Combined:
-    if lesson.ensemble.weights:
-        return _average(lesson)
-    scores = [evaluate(member, lesson.rows.matrix) for member in lesson.members]
-    return _mean(lesson.members, blend_weights(scores, lesson.rows, lesson.schema.target.task))
+def _weighted_average(job: CombinerJob) -> Combined:
+    if job.ensemble.weights:
+        return _average(job)
+    scores = [evaluate(member, job.rows.matrix) for member in job.members]
+    return _mean(job.members, blend_weights(scores, job.rows, job.schema.target.task))
 
 
-def _stack(lesson: Lesson) -> Combined:
-    meta = lesson.ensemble.meta
-    return _meta_model(lesson, meta) if meta else _pool(lesson)
+def _stack(job: CombinerJob) -> Combined:
+    meta = job.ensemble.meta
+    return _meta_model(job, meta) if meta else _pool(job)
 
 
-def _given_weights(lesson: Lesson) -> Floats:
-    return np.array(lesson.ensemble.weights or [1.0] * len(lesson.members))
+def _given_weights(job: CombinerJob) -> Floats:
+    return np.array(job.ensemble.weights or [1.0] * len(job.members))
 
 
 def _mean(members: list[Node], weights: Floats) -> Combined:
@@ -97,46 +97,46 @@ def _mean(members: list[Node], weights: Floats) -> Combined:
     return Combined(Mean(weights[used])(*(members[i] for i in used)), weights / weights.sum())
 
 
-def _pool(lesson: Lesson) -> Combined:
-    scores = [evaluate(member, lesson.rows.matrix) for member in lesson.members]
-    weights, biases = pool_weights(scores, lesson.rows, lesson.schema.target.task)
+def _pool(job: CombinerJob) -> Combined:
+    scores = [evaluate(member, job.rows.matrix) for member in job.members]
+    weights, biases = pool_weights(scores, job.rows, job.schema.target.task)
     used = np.flatnonzero(weights)
     pool = Dense(np.kron(weights[used, np.newaxis], np.eye(len(biases))).astype(float), biases)
-    joined = Concatenate()(*(lesson.members[i] for i in used))
-    if not lesson.schema.target.classes:
+    joined = Concatenate()(*(job.members[i] for i in used))
+    if not job.schema.target.classes:
         return Combined(pool(joined), weights)
     return Combined(Link("softmax")(pool(Link("log_probability")(joined))), weights)
 
 
-def _meta_model(lesson: Lesson, learner: Learner) -> Combined:
+def _meta_model(job: CombinerJob, learner: Learner) -> Combined:
     """Any method, fitted as if the members' scores were the table's columns."""
     # Only a stack with such a meta-model makes this process load the training libraries.
     from ensemblist_training.fitting.model import Effort, fit_model
 
-    inputs = Concatenate()(*lesson.members)
+    inputs = Concatenate()(*job.members)
     columns = [Column(name=f"score {i + 1}", type="number") for i in range(inputs.width)]
-    if lesson.columns is not None:
-        inputs = Concatenate()(inputs, lesson.columns)
-        columns += lesson.schema.columns
+    if job.columns is not None:
+        inputs = Concatenate()(inputs, job.columns)
+        columns += job.schema.columns
 
     def as_inputs(rows: Rows) -> Rows:
         return replace(rows, matrix=evaluate(inputs, rows.matrix))
 
     effort = Effort(
-        deadline=lesson.deadline,
-        seed=lesson.seed,
-        stopping_rows=lesson.stopping_rows and as_inputs(lesson.stopping_rows),
-        rounds=lesson.rounds,
+        deadline=job.deadline,
+        seed=job.seed,
+        stopping_rows=job.stopping_rows and as_inputs(job.stopping_rows),
+        rounds=job.rounds,
     )
-    schema = replace_fields(lesson.schema, columns=columns)
-    model = fit_model(schema, learner, as_inputs(lesson.rows), effort)
+    schema = replace_fields(job.schema, columns=columns)
+    model = fit_model(schema, learner, as_inputs(job.rows), effort)
     return Combined(graft(model.scores, {None: inputs}), rounds=model.rounds)
 
 
 @dataclass(frozen=True)
 class Combiner:
     family: Family
-    combine: Callable[[Lesson], Combined]
+    combine: Callable[[CombinerJob], Combined]
     learns_from_one_fold: bool = False
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec.structs import replace as replace_fields
 
-from ensemblist_training.combining.bench import Bench
+from ensemblist_training.combining.builder import EnsembleBuilder
 from ensemblist_training.combining.combiners import Ensemble
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.comparing.latency import one_row_us
@@ -19,7 +19,11 @@ _LATENCY_MARGIN = 0.9
 
 
 def build_ensembles(
-    bench: Bench, ensembles: list[Ensemble], ranking: Ranking, deadline: float, notes: list[str]
+    builder: EnsembleBuilder,
+    ensembles: list[Ensemble],
+    ranking: Ranking,
+    deadline: float,
+    notes: list[str],
 ) -> list[Candidate]:
     """Of each search, the best trial."""
     built, n_left = [], len(ensembles)
@@ -32,8 +36,10 @@ def build_ensembles(
                 failure = "the budget ran out"
                 continue
             try:
-                candidate, scores = bench.build(ensemble, now + (deadline - now) / (n_left + 1))
-                results.append((ranking.error(scores, bench.validation), ensemble.trial, candidate))
+                candidate, scores = builder.build(ensemble, now + (deadline - now) / (n_left + 1))
+                results.append(
+                    (ranking.error(scores, builder.validation), ensemble.trial, candidate)
+                )
             except Exception as error:  # A meta-model is any library's, and can raise anything.
                 failure = describe_failure(error)
         if not results:
@@ -45,22 +51,24 @@ def build_ensembles(
     return built
 
 
-def blend_within(bench: Bench, members: list[Candidate], limit_us: float) -> list[Candidate]:
+def blend_within(
+    builder: EnsembleBuilder, members: list[Candidate], limit_us: float
+) -> list[Candidate]:
     """The best blend that answers in time, if two or more members fit.
 
     Starting from all that fit alone, the member with the least weight for its time is dropped.
     """
     limit_us *= _LATENCY_MARGIN
-    latency = {member.name: one_row_us(member.output, bench.schema) for member in members}
+    latency = {member.name: one_row_us(member.output, builder.schema) for member in members}
     names = [name for name, microseconds in latency.items() if microseconds < limit_us]
     while len(names) > 1:
         try:
             ensemble = Ensemble(_LIMITED_NAME, "weighted_average", names)
-            blend, _ = bench.build(ensemble, time.monotonic())
+            blend, _ = builder.build(ensemble, time.monotonic())
         except ValueError:  # Too few rows to score it on, as the notes on the others will say.
             return []
         weights = {name: weight or 0.0 for name, weight in blend.recipe.members.items()}
-        if one_row_us(blend.output, bench.schema) <= limit_us:
+        if one_row_us(blend.output, builder.schema) <= limit_us:
             return [blend] if len(weights) > 1 else []
         names.remove(min(weights, key=lambda name: weights[name] / latency[name]))
     return []

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ensemblist.arrays import Matrix
-from ensemblist.graph.node import Node
 from ensemblist.registry.manifest import Recipe
+from ensemblist_training.combining.builder import FinishedMember
 from ensemblist_training.compilers.compiled import mean
 from ensemblist_training.fitting.task import FitRecord
 from ensemblist_training.methods.catalogue import METHODS, holds_training_rows
@@ -64,8 +64,14 @@ class Member:
         records = [self.refit, *(self.folds[fold] for fold in sorted(self.folds, reverse=True))]
         return [record for record in records if record][: 1 + self.entry.n_folds_kept]
 
-    def scores(self) -> Node:
-        return mean([record.model.scores for record in self._published])
+    def finished(self) -> FinishedMember:
+        return FinishedMember(
+            name=self.name,
+            recipe=self.recipe(),
+            scores=mean([record.model.scores for record in self._published]),
+            validation=self.validation,
+            test=self.test,
+        )
 
     def recipe(self) -> Recipe:
         method, model = METHODS[self.learner.method], self._published[0].model

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -15,24 +15,33 @@ from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
 from ensemblist.registry.manifest import Recipe
 from ensemblist_training import splits
-from ensemblist_training.combining.combiners import COMBINERS, Combined, Ensemble, Lesson
+from ensemblist_training.combining.combiners import COMBINERS, Combined, CombinerJob, Ensemble
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.fitting.task import Workload
 from ensemblist_training.methods.catalogue import holds_training_rows
-from ensemblist_training.scheduling.member import Member
 
 _N_FOLDS = 5
 
 
-class Bench:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FinishedMember:
+    name: str
+    recipe: Recipe
+    scores: Node
+    validation: Matrix
+    """Its scores for the workload's validation rows, by fits that never saw them; so is `test`."""
+    test: Matrix
+
+
+class EnsembleBuilder:
     """The members' out-of-fold scores, cut into folds once more for the combiners.
 
     With times, the earliest of these rows can only be learned from. So that all models are judged
     on the same rows, `validation` leaves them out for the members too.
     """
 
-    def __init__(self, workload: Workload, members: dict[str, Member]) -> None:
-        self._workload, self._members = workload, members
+    def __init__(self, workload: Workload, members: list[FinishedMember]) -> None:
+        self._workload, self._members = workload, {member.name: member for member in members}
         self.schema = workload.schema
         self._test = workload.rows.take(workload.test_idx)
         rows = workload.validation
@@ -45,31 +54,34 @@ class Bench:
             self._folds, self._scored_idx = [], np.arange(len(rows))
         self.validation = rows.take(self._scored_idx)
 
-    def member_candidate(self, member: Member) -> Candidate:
-        return Candidate(
-            name=member.name,
-            recipe=member.recipe(),
-            output=Output(member.scores()),
-            validation=member.validation[self._scored_idx],
-            test=member.test,
-        )
+    def members_alone(self) -> list[Candidate]:
+        return [
+            Candidate(
+                name=member.name,
+                recipe=member.recipe,
+                output=Output(member.scores),
+                validation=member.validation[self._scored_idx],
+                test=member.test,
+            )
+            for member in self._members.values()
+        ]
 
     def build(self, ensemble: Ensemble, deadline: float) -> tuple[Candidate, Matrix]:
         """The ensemble, and its scores for the rows of `validation`."""
         started = time.monotonic()
         members = self._members_of(ensemble)
-        lesson = self._lesson(ensemble, members)
+        job = self._job(ensemble, members)
         with warnings.catch_warnings(action="ignore"):
-            validation, rounds = self._cross_fit(lesson, deadline)
-            everything = self._taught(lesson, np.arange(len(lesson.rows)))
+            validation, rounds = self._cross_fit(job, deadline)
+            everything = self._learning_from(job, np.arange(len(job.rows)))
             combined = _combine(replace(everything, rounds=rounds, deadline=deadline))
 
         sources: dict[Node | None, Node] = {
-            node: member.scores() for node, member in zip(lesson.members, members, strict=True)
+            node: member.scores for node, member in zip(job.members, members, strict=True)
         }
         tests = [member.test for member in members]
-        if lesson.columns is not None:
-            sources[lesson.columns] = Node.input(lesson.columns.width)
+        if job.columns is not None:
+            sources[job.columns] = Node.input(job.columns.width)
             tests.append(self._test.matrix)
         return Candidate(
             name=ensemble.name,
@@ -80,7 +92,7 @@ class Bench:
             needs_proof=ensemble.meta is not None and ensemble.meta.method != "linear",
         ), validation
 
-    def _members_of(self, ensemble: Ensemble) -> list[Member]:
+    def _members_of(self, ensemble: Ensemble) -> list[FinishedMember]:
         if missing := [name for name in ensemble.members if name not in self._members]:
             raise ValueError(f"its member {missing[0]} did not finish")
         if len(self._members) < 2 and not ensemble.members:
@@ -89,13 +101,13 @@ class Bench:
             raise ValueError("there are too few validation rows to score it on")
         return [self._members[name] for name in ensemble.members or self._members]
 
-    def _lesson(self, ensemble: Ensemble, members: list[Member]) -> Lesson:
+    def _job(self, ensemble: Ensemble, members: list[FinishedMember]) -> CombinerJob:
         rows = self._workload.validation
         parts = [member.validation for member in members] + [rows.matrix] * ensemble.passthrough
         ends = np.cumsum([part.shape[1] for part in parts])
         source = Node.input(int(ends[-1]))
         picks = [Select(idx)(source) for idx in np.split(np.arange(ends[-1]), ends[:-1])]
-        return Lesson(
+        return CombinerJob(
             ensemble=ensemble,
             schema=self._workload.schema,
             members=picks[: len(members)],
@@ -107,36 +119,36 @@ class Bench:
             seed=self._workload.seed,
         )
 
-    def _cross_fit(self, lesson: Lesson, deadline: float) -> tuple[Matrix, int | None]:
+    def _cross_fit(self, job: CombinerJob, deadline: float) -> tuple[Matrix, int | None]:
         """Each row's score from a combiner that did not see it, and the rounds that they took."""
         scores, rounds = [], []
         for n_done, (train_idx, held_idx) in enumerate(self._folds):
-            now, held = time.monotonic(), lesson.rows.take(held_idx)
+            now, held = time.monotonic(), job.rows.take(held_idx)
             seconds = (deadline - now) / (len(self._folds) + 1 - n_done)
-            taught = self._taught(lesson, train_idx)
+            taught = self._learning_from(job, train_idx)
             combined = _combine(replace(taught, stopping_rows=held, deadline=now + seconds))
             scores.append(evaluate(combined.scores, held.matrix))
             rounds += [combined.rounds] if combined.rounds else []
         return np.concatenate(scores), round(fmean(rounds)) if rounds else None
 
-    def _taught(self, lesson: Lesson, row_idx: Integers) -> Lesson:
-        if COMBINERS[lesson.ensemble.method].learns_from_one_fold:
+    def _learning_from(self, job: CombinerJob, row_idx: Integers) -> CombinerJob:
+        if COMBINERS[job.ensemble.method].learns_from_one_fold:
             row_idx = row_idx[row_idx < len(self._workload.folds[0][1])]
             if not len(row_idx):
                 raise ValueError("its hold-out has too few rows")
-        return replace(lesson, rows=lesson.rows.take(row_idx))
+        return replace(job, rows=job.rows.take(row_idx))
 
 
-def _combine(lesson: Lesson) -> Combined:
-    return COMBINERS[lesson.ensemble.method].combine(lesson)
+def _combine(job: CombinerJob) -> Combined:
+    return COMBINERS[job.ensemble.method].combine(job)
 
 
 def _recipe(
-    ensemble: Ensemble, members: list[Member], combined: Combined, seconds: float
+    ensemble: Ensemble, members: list[FinishedMember], combined: Combined, seconds: float
 ) -> Recipe:
     weights = [None] * len(members) if combined.weights is None else combined.weights.tolist()
     used = {member: weight for member, weight in zip(members, weights, strict=True) if weight != 0}
-    recipes = [member.recipe() for member in used]
+    recipes = [member.recipe for member in used]
     meta = ensemble.meta
     settings = {"meta": meta.method, "meta_settings": meta.settings} if meta else {}
     return Recipe(
