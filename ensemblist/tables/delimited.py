@@ -124,7 +124,8 @@ def _whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
     for block, is_last in _with_last_marked(blocks):
         block = rest + block
         end = len(block) if is_last else block.rfind(b"\n") + 1
-        cut, n_quotes = end, 0 if is_last else block.count(b'"', 0, end)
+        may_be_open = not is_last and b'"' in block  # Finding is ten times as quick as counting.
+        cut, n_quotes = end, block.count(b'"', 0, end) if may_be_open else 0
         while n_quotes % 2 and end - cut < _HEAD_BYTES:
             start = block.rfind(b"\n", 0, cut - 1) + 1
             cut, n_quotes = start, n_quotes - block.count(b'"', start, cut)

@@ -48,12 +48,12 @@ def _numbers_rows(name: str, values: Floats) -> bool:
     if (head % 1).any() or len(np.unique(head)) < 0.95 * len(head):
         return False
     words = name_words(name)
+    is_running = (values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all()
     if words and (words[-1] in _ID_WORDS or words[0] == "id"):
-        return len(np.unique(values)) > 0.95 * len(values)
+        return bool(is_running or len(np.unique(values)) > 0.95 * len(values))
     if len(values) < _FEWEST_ROWS or "year" in words:
         return False
-    span, steps = np.ptp(values) + 1, np.diff(values)
-    is_running = (steps > 0).all() or (steps < 0).all()
+    span = np.ptp(values) + 1
     if is_running:
         return bool(span <= 2 * len(values))
     return bool(span == len(values) == len(np.unique(values)))
