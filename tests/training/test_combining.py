@@ -1,12 +1,18 @@
+import time
+
 import numpy as np
 import pytest
 
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
-from ensemblist.schema.columns import Schema, Target
+from ensemblist.registry.manifest import Recipe
+from ensemblist.schema.columns import Column, Schema, Target
+from ensemblist_training.combining.builder import EnsembleBuilder, FinishedMember
 from ensemblist_training.combining.combiners import COMBINERS, CombinerJob, Ensemble
 from ensemblist_training.combining.weights import blend_weights, pool_weights
+from ensemblist_training.fitting.task import Workload
+from ensemblist_training.methods.learner import Learner
 from ensemblist_training.rows import Rows
 
 
@@ -21,7 +27,6 @@ def combined(method, answers, classes=(), weights=()):
         members=[Select(idx)(source) for idx in np.arange(answers.size).reshape(answers.shape)],
         columns=None,
         rows=Rows(matrix, np.zeros(1)),
-        stopping_rows=None,
         rounds=None,
         deadline=np.inf,
         seed=0,
@@ -62,3 +67,38 @@ def test_the_pool_cools_an_overconfident_member():
     doubled = 1 / (1 + np.exp(np.outer(2 * log_odds, [1, -1])))
     weights, _ = pool_weights([doubled], Rows(np.empty((20_000, 0)), truth * 1.0), "binary")
     assert weights == pytest.approx([0.5], abs=0.03)
+
+
+@pytest.mark.parametrize("meta", ["lightgbm", "mlp_soap"])
+def test_a_meta_model_does_not_stop_early_on_the_rows_that_score_it(meta):
+    rng = np.random.default_rng(0)
+    truth, times = rng.normal(size=600), np.arange(600.0)
+    members = [
+        FinishedMember(
+            name=name,
+            recipe=Recipe(method="linear", family="base"),
+            scores=Node.input(1),
+            validation=(truth + rng.normal(size=600))[:, None],
+            test=np.empty((0, 1)),
+        )
+        for name in "ab"
+    ]
+
+    def cross_fitted(target):
+        workload = Workload(
+            schema=Schema(
+                columns=[Column(name="x", type="number")],
+                target=Target(name="y", task="regression"),
+            ),
+            rows=Rows(np.zeros((600, 1)), target, times=times),
+            folds=[(np.arange(0), np.arange(600))],
+            test_idx=np.arange(0),
+            rebalance=None,
+            seed=0,
+        )
+        stack = Ensemble("stacking", "stacking", meta=Learner(meta))
+        return EnsembleBuilder(workload, members).build(stack, time.monotonic() + 600)[1]
+
+    # No fold learns from the latest rows, so their targets must change no score.
+    flipped = np.where(times < 500, truth, -truth)
+    np.testing.assert_array_equal(cross_fitted(truth), cross_fitted(flipped))

@@ -113,7 +113,6 @@ class EnsembleBuilder:
             members=picks[: len(members)],
             columns=picks[-1] if ensemble.passthrough else None,
             rows=replace(rows, matrix=np.hstack(parts)),
-            stopping_rows=None,
             rounds=None,
             deadline=np.inf,
             seed=self._workload.seed,
@@ -123,11 +122,11 @@ class EnsembleBuilder:
         """Each row's score from a combiner that did not see it, and the rounds that they took."""
         scores, rounds = [], []
         for n_done, (train_idx, held_idx) in enumerate(self._folds):
-            now, held = time.monotonic(), job.rows.take(held_idx)
+            now = time.monotonic()
             seconds = (deadline - now) / (len(self._folds) + 1 - n_done)
-            taught = self._learning_from(job, train_idx)
-            combined = _combine(replace(taught, stopping_rows=held, deadline=now + seconds))
-            scores.append(evaluate(combined.scores, held.matrix))
+            fold_job = self._learning_from(job, train_idx)
+            combined = _combine(replace(fold_job, deadline=now + seconds))
+            scores.append(evaluate(combined.scores, job.rows.matrix[held_idx]))
             rounds += [combined.rounds] if combined.rounds else []
         return np.concatenate(scores), round(fmean(rounds)) if rounds else None
 

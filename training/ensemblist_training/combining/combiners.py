@@ -17,10 +17,24 @@ from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.votes import ArgMax, Median, Vote
 from ensemblist.registry.manifest import Family
 from ensemblist.schema.columns import Column, Schema
+from ensemblist_training import splits
 from ensemblist_training.combining.weights import blend_weights, pool_weights
 from ensemblist_training.compilers.compiled import mean, rescaled
+from ensemblist_training.methods.catalogue import METHODS, base_of
 from ensemblist_training.methods.learner import Learner
 from ensemblist_training.rows import Rows
+
+_STOPPING_SHARE = 0.2
+# Any other meta-model has no use for rows to stop on, and learns from all of them.
+_STOP_EARLY = {
+    "catboost",
+    "gradient_boosting",
+    "hist_gradient_boosting",
+    "lightgbm",
+    "mlp",
+    "mlp_soap",
+    "xgboost",
+}
 
 
 @dataclass(frozen=True)
@@ -47,8 +61,8 @@ class CombinerJob:
     members: list[Node]
     columns: Node | None
     rows: Rows
-    stopping_rows: Rows | None
     rounds: int | None
+    """Without a count, a meta-model stops early on a part of `rows`."""
     deadline: float
     seed: int
 
@@ -119,18 +133,24 @@ def _meta_model(job: CombinerJob, learner: Learner) -> Combined:
         inputs = Concatenate()(inputs, job.columns)
         columns += job.schema.columns
 
-    def as_inputs(rows: Rows) -> Rows:
-        return replace(rows, matrix=evaluate(inputs, rows.matrix))
-
+    rows, stopping_rows = replace(job.rows, matrix=evaluate(inputs, job.rows.matrix)), None
+    if job.rounds is None and _stops_early(learner):
+        # Stopping on the rows that will score it would flatter the stack against its members.
+        rest_idx, held_idx = splits.hold_out(
+            rows, job.schema.target.task, _STOPPING_SHARE, job.seed
+        )
+        rows, stopping_rows = rows.take(rest_idx), rows.take(held_idx) or None
     effort = Effort(
-        deadline=job.deadline,
-        seed=job.seed,
-        stopping_rows=job.stopping_rows and as_inputs(job.stopping_rows),
-        rounds=job.rounds,
+        deadline=job.deadline, seed=job.seed, stopping_rows=stopping_rows, rounds=job.rounds
     )
     schema = replace_fields(job.schema, columns=columns)
-    model = fit_model(schema, learner, as_inputs(job.rows), effort)
+    model = fit_model(schema, learner, rows, effort)
     return Combined(graft(model.scores, {None: inputs}), rounds=model.rounds)
+
+
+def _stops_early(learner: Learner) -> bool:
+    method = base_of(learner.settings) if learner.method == "bagging" else METHODS[learner.method]
+    return method.name in _STOP_EARLY
 
 
 @dataclass(frozen=True)
