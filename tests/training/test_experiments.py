@@ -57,6 +57,18 @@ def test_a_config_states_splits_searches_and_ensembles(tmp_path):
     tree, linear, mix = (version.model(it).predict_proba(table) for it in ("tree", "linear", "mix"))
     np.testing.assert_allclose(mix, (tree + 3 * linear) / 4)
     assert options_of(version.manifest) == run_options({}, config)
+    assert not any("best trial" in note for note in version.manifest.notes)
+
+
+def test_a_search_reads_only_training_rows_and_its_best_trial_is_called_that(tmp_path):
+    def searched(**given):
+        models = {"decision_tree": {"search": {"max_depth": [1, 4]}}}
+        options = {"name": "toy", "registry": tmp_path, "models": models, "budget": 600}
+        return ensemblist.train(made_up_table("binary"), "y", **options, **given).manifest
+
+    plain, given = searched(), searched(validation=made_up_table("binary", seed=1))
+    assert plain.models[0].recipe.search == given.models[0].recipe.search
+    assert any("decision_tree" in note and "best trial" in note for note in plain.notes)
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -74,6 +74,12 @@ def run(
     candidates += build_ensembles(
         builder, agenda.ensembles, ranking, deadline - finishing / 2, notes
     )
+    searched = [it.name for it in candidates if len(it.recipe.search) > 1]
+    if searched and not layout.validation:
+        notes.append(
+            f"The validation figures of {', '.join(searched)} are those of a search's best trial, "
+            "and so lean high. The test figures do not."
+        )
     unrefit = [name for name, member in members.items() if member.refit is None]
     if layout.refit and unrefit:
         notes.append(f"Published as validated, with no refit on all rows: {', '.join(unrefit)}.")
