@@ -1,5 +1,8 @@
 """A small table with every awkward kind of column, and random pipelines that fit it."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
@@ -19,7 +22,6 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from xgboost import XGBClassifier, XGBRegressor
 
 NUMBERS = ["age", "fare", "debt"]
 CATEGORIES = ["sex", "port", "deck"]
@@ -49,6 +51,10 @@ def people(n_rows=150, seed=0, task="binary"):
         return frame, (signal + 10).to_numpy()
     n_classes = 2 if task == "binary" else 3
     return frame, pd.qcut(signal, n_classes, labels=False).to_numpy()
+
+
+def xgboost_if_installed(kind, settings):
+    return [getattr(import_module("xgboost"), kind)(**settings)] if find_spec("xgboost") else []
 
 
 class Dice:
@@ -154,7 +160,7 @@ class Dice:
                 ensemble.GradientBoostingRegressor(**small),
                 ensemble.AdaBoostRegressor(n_estimators=4, random_state=0),
                 LGBMRegressor(**boosted, verbose=-1, min_child_samples=5),
-                XGBRegressor(**boosted),
+                *xgboost_if_installed("XGBRegressor", boosted),
                 linear_model.Ridge(),
                 linear_model.ElasticNet(0.01),
                 SVR(),
@@ -174,7 +180,7 @@ class Dice:
                 random_state=0,
             ),
             LGBMClassifier(**boosted, verbose=-1, min_child_samples=5),
-            XGBClassifier(**boosted),
+            *xgboost_if_installed("XGBClassifier", boosted),
             linear_model.LogisticRegression(),
             linear_model.RidgeClassifier(),
             linear_model.SGDClassifier(self.pick("hinge", "log_loss"), random_state=0),

@@ -1,9 +1,7 @@
-import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -30,24 +28,26 @@ def as_categories(frame):
 
 
 def xgb(**settings):
-    return xgboost.XGBClassifier(n_estimators=8, n_jobs=1, **settings)
+    return pytest.importorskip("xgboost").XGBClassifier(n_estimators=8, n_jobs=1, **settings)
+
+
+def cat(**settings):
+    return pytest.importorskip("catboost").CatBoostClassifier(**CAT, **settings)
 
 
 @pytest.mark.parametrize(
-    "original",
+    "make",
     [
-        lightgbm.LGBMClassifier(**LIGHT),
-        xgb(enable_categorical=True),
-        HistGradientBoostingClassifier(max_iter=8, min_samples_leaf=3),
-        CalibratedClassifierCV(lightgbm.LGBMClassifier(**LIGHT), cv=2),
+        lambda: lightgbm.LGBMClassifier(**LIGHT),
+        lambda: xgb(enable_categorical=True),
+        lambda: HistGradientBoostingClassifier(max_iter=8, min_samples_leaf=3),
+        lambda: CalibratedClassifierCV(lightgbm.LGBMClassifier(**LIGHT), cv=2),
     ],
     ids=["lightgbm", "xgboost", "histogram", "calibrated"],
 )
-def test_pandas_categories_keep_their_meaning_even_if_the_data_lacks_them(
-    original, table, imported
-):
+def test_pandas_categories_keep_their_meaning_even_if_the_data_lacks_them(make, table, imported):
     frame, target = table
-    original.fit(as_categories(frame), target)
+    original = make().fit(as_categories(frame), target)
     kept = (frame.deck != "A") & (frame.cabin != 1)
     model = imported(original, frame[kept], target[kept]).model()
     assert_allclose(model.predict_proba(frame), original.predict_proba(as_categories(frame)), 1e-5)
@@ -89,7 +89,7 @@ def test_catboost_splits_on_single_categories(table, imported):
     frame, target = table
     frame = frame.fillna({"port": "unknown"})
     settings = {"cat_features": [*CATEGORIES, "cabin"], "one_hot_max_size": 10}
-    original = catboost.CatBoostClassifier(**CAT, **settings).fit(frame, target)
+    original = cat(**settings).fit(frame, target)
     model = imported(original, frame, target).model()
     rows = pd.concat([frame, frame.head(5).assign(deck="Z", cabin=9)])
     assert_allclose(model.predict_proba(rows), original.predict_proba(rows), 1e-5)
@@ -101,7 +101,7 @@ def test_catboost_splits_on_single_categories(table, imported):
 
 def test_catboosts_own_order_of_classes_is_sorted(table, imported):
     frame, target = table[0][NUMBERS], np.array(["low", "high", "mid"])[np.arange(300) % 3]
-    original = catboost.CatBoostClassifier(**CAT, class_names=["mid", "high", "low"])
+    original = cat(class_names=["mid", "high", "low"])
     original.fit(frame, target)
     model = imported(original, frame, target).model()
     assert model.classes == ["high", "low", "mid"]
@@ -116,13 +116,14 @@ def test_each_boosters_own_file_is_read_and_its_numbered_classes_are_named(
     light = lightgbm.LGBMClassifier(**LIGHT).fit(frame, target)
     stopped = xgb(early_stopping_rounds=1, learning_rate=1)
     stopped.fit(frame[:200], target[:200], eval_set=[(frame[200:], target[200:])], verbose=False)
-    cat = catboost.CatBoostClassifier(**CAT).fit(frame, target)
+    symmetric = cat().fit(frame, target)
     light.booster_.save_model(tmp_path / "light.txt")
     stopped.save_model(tmp_path / "xgb.json")
     stopped.save_model(tmp_path / "xgb_binary.ubj")
-    cat.save_model(tmp_path / "cat.cbm")
-    cat.save_model(str(tmp_path / "cat_text.json"), format="json")
-    originals = {"light": light, "xgb": stopped, "xgb_binary": stopped, "cat": cat, "cat_text": cat}
+    symmetric.save_model(tmp_path / "cat.cbm")
+    symmetric.save_model(str(tmp_path / "cat_text.json"), format="json")
+    originals = {"light": light, "xgb": stopped, "xgb_binary": stopped}
+    originals |= {"cat": symmetric, "cat_text": symmetric}
 
     files = [path for path in tmp_path.iterdir() if path.is_file()]
     version = imported(files, frame, np.array(["died", "lived"])[target])

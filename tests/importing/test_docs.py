@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from ensemblist_training.compilers.estimators import supported
 from ensemblist_training.importing.transformers import TRANSFORMERS
 from ensemblist_training.importing.transformers.scaling import FUNCTIONS
@@ -21,6 +23,7 @@ def names(things):
 
 
 def test_the_page_lists_exactly_what_can_be_imported():
+    pytest.importorskip("xgboost"), pytest.importorskip("catboost")
     assert listed("Estimators") == names(supported()) - names(WRAPPERS)
     assert listed("Wrappers") == names(WRAPPERS)
     assert listed("Transformers") == names([*TRANSFORMERS, *FUNCTIONS])

@@ -1,8 +1,6 @@
 import joblib
 import numpy as np
 import pytest
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier
@@ -152,7 +150,6 @@ def test_a_class_that_the_data_lacks_is_kept(imported):
 @pytest.mark.parametrize(
     "original",
     [
-        make_sampling_pipeline(SimpleImputer(), SMOTE(random_state=0), LogisticRegression()),
         make_pipeline(SimpleImputer(), StandardScaler(), KNeighborsClassifier()),
         make_pipeline(
             SimpleImputer().set_output(transform="pandas"),
@@ -167,7 +164,7 @@ def test_a_class_that_the_data_lacks_is_kept(imported):
             SimpleImputer(), TransformedTargetRegressor(Ridge(), transformer=StandardScaler())
         ),
     ],
-    ids=["sampler", "neighbours", "passthrough", "scaled_target"],
+    ids=["neighbours", "passthrough", "scaled_target"],
 )
 def test_a_compressed_file_is_named_by_its_stem_and_answers_the_same(original, imported, tmp_path):
     frame = FRAME[NUMBERS]
@@ -176,3 +173,12 @@ def test_a_compressed_file_is_named_by_its_stem_and_answers_the_same(original, i
     assert_allclose(version.model("my_model").predict(frame), original.predict(frame))
     keeps_rows = isinstance(original[-1], KNeighborsClassifier)
     assert version.model().record.recipe.holds_training_rows == keeps_rows
+
+
+def test_a_sampler_in_a_saved_pipeline_is_passed_over(imported, tmp_path):
+    imblearn = pytest.importorskip("imblearn")
+    frame, sampler = FRAME[NUMBERS], imblearn.over_sampling.SMOTE(random_state=0)
+    original = imblearn.pipeline.make_pipeline(SimpleImputer(), sampler, LogisticRegression())
+    joblib.dump(original.fit(frame, TARGET), tmp_path / "sampled.pkl")
+    model = imported(tmp_path / "sampled.pkl", frame, TARGET).model()
+    assert_allclose(model.predict_proba(frame), original.predict_proba(frame))
