@@ -23,6 +23,12 @@ def test_folds_share_out_every_row_and_every_class_evenly():
         assert np.bincount(rows.target[held].astype(int)).tolist() == [180, 18, 2]
 
 
+def test_folds_share_out_the_range_of_a_numeric_target_evenly():
+    rows = rows_of(np.arange(1000.0))
+    for _, held in folds(rows, "regression", 5, seed=0):
+        assert np.bincount(held // 100).tolist() == [20] * 10
+
+
 def test_the_seed_alone_decides_a_split():
     rows = rows_of(np.arange(100.0))
     first, again, other = (hold_out(rows, "regression", 0.2, seed)[1] for seed in (1, 1, 2))
