@@ -53,10 +53,15 @@ _NO_POSITIVE = "no row is of the positive class"
 _NO_NEGATIVE = "every row is of the positive class"
 
 
-def _of_labels(name: str, formula: Formula, undefined_when: str = Metric.undefined_when) -> Metric:
-    higher_is_better = not name.endswith("_rate")
-    bounds = (-1.0 if name == "mcc" else 0.0, 1.0)
-    return Metric(name, tallies.outcomes, formula, bounds, higher_is_better, undefined_when)
+def _of_labels(
+    name: str,
+    formula: Formula,
+    undefined_when: str = Metric.undefined_when,
+    *,
+    lowest: float = 0.0,
+    higher_is_better: bool = True,
+) -> Metric:
+    return Metric(name, tallies.outcomes, formula, (lowest, 1.0), higher_is_better, undefined_when)
 
 
 def _of_errors(
@@ -73,15 +78,19 @@ _recall = positive_or_macro(formulas.recalls)
 _specificity = positive_or_macro(formulas.specificities)
 _ALL = [
     _of_labels("accuracy", formulas.accuracy),
-    _of_labels("error_rate", complement(formulas.accuracy)),
+    _of_labels("error_rate", complement(formulas.accuracy), higher_is_better=False),
     _of_labels("balanced_accuracy", formulas.balanced_accuracy, _ONE_CLASS),
     _of_labels("precision", formulas.precision, "no row is predicted positive"),
     _of_labels("recall", _recall, _NO_POSITIVE),
     _of_labels("specificity", _specificity, _NO_NEGATIVE),
-    _of_labels("false_positive_rate", complement(_specificity), _NO_NEGATIVE),
-    _of_labels("false_negative_rate", complement(_recall), _NO_POSITIVE),
+    _of_labels(
+        "false_positive_rate", complement(_specificity), _NO_NEGATIVE, higher_is_better=False
+    ),
+    _of_labels("false_negative_rate", complement(_recall), _NO_POSITIVE, higher_is_better=False),
     _of_labels("f1", positive_or_macro(formulas.f1s), "no row is positive or predicted so"),
-    _of_labels("mcc", formulas.matthews, "the rows or the predictions hold only one class"),
+    _of_labels(
+        "mcc", formulas.matthews, "the rows or the predictions hold only one class", lowest=-1.0
+    ),
     _of_labels("macro_precision", macro(formulas.precisions_or_misses)),
     _of_labels("macro_recall", macro(formulas.recalls)),
     _of_labels("macro_f1", macro(formulas.f1s)),
