@@ -19,6 +19,9 @@ from ensemblist.schema.columns import Label, Target
 if TYPE_CHECKING:
     from ensemblist.model import Answer, Model
 
+MISSES, BANDS = "misses.", "bands."
+"""Followed by a model's name, these name its attachments."""
+
 # Past this many rows the coverage is already within a third of a point of what was asked.
 _MOST_ROWS = 10_000
 _ROWS_PER_BAND = 150
@@ -32,12 +35,12 @@ def calibrate(model: str, target: Target, truth: Floats, answer: "Answer") -> Ar
     arrays: Arrays = {}
     if target.task == "regression":
         errors = np.abs(truth - predicted)
-        arrays[f"bands.{model}"] = bands = _error_bands(predicted.astype(np.float64), errors)
+        arrays[BANDS + model] = bands = _error_bands(predicted.astype(np.float64), errors)
         misses = errors / np.interp(predicted, *bands)
     else:
         by_class = _class_misses(answer.scores[rows], predicted)
         misses = by_class[np.arange(len(rows)), truth.astype(int)]
-    return arrays | {f"misses.{model}": np.sort(misses)}
+    return arrays | {MISSES + model: np.sort(misses)}
 
 
 def _error_bands(predicted: Floats, errors: Floats) -> Matrix:
@@ -63,7 +66,7 @@ class Conformal:
     def __init__(self, model: "Model", coverage: float) -> None:
         if not 0 < coverage < 1:
             raise InputError(f"The coverage is {coverage}. Give a share between 0 and 1, like 0.9.")
-        misses = model.attachments.get(f"misses.{model.name}", np.empty(0))
+        misses = model.attachments.get(MISSES + model.name, np.empty(0))
         rank = ceil((len(misses) + 1) * coverage)
         if rank > len(misses):
             raise InputError(
@@ -77,7 +80,7 @@ class Conformal:
         """(n_rows, 2): the lower and upper ends for each row of a regression."""
         if self._model.classes:
             raise InputError("A classification has no intervals. Call predict_set instead.")
-        bands = self._model.attachments[f"bands.{self._model.name}"]
+        bands = self._model.attachments[BANDS + self._model.name]
         reach = self._worst_miss * np.interp(answer.predicted, *bands)
         return np.column_stack([answer.predicted - reach, answer.predicted + reach])
 

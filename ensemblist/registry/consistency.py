@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ensemblist.explain.background import BACKGROUND
+from ensemblist.explain.intervals import BANDS, MISSES
 from ensemblist.graph.node import Output, in_order, require
 from ensemblist.graph.stored import Arrays
 from ensemblist.registry.manifest import Manifest
@@ -54,7 +55,7 @@ def check_attachments(manifest: Manifest, attachments: Arrays) -> None:
     # None stands for any length.
     shapes: dict[str, tuple[int | None, ...]] = {BACKGROUND: (None, manifest.schema.width)}
     for record in manifest.models:
-        shapes |= {f"misses.{record.name}": (None,), f"bands.{record.name}": (2, None)}
+        shapes |= {MISSES + record.name: (None,), BANDS + record.name: (2, None)}
     for name in shapes.keys() & attachments.keys():
         array, shape = attachments[name], shapes[name]
         fits = array.ndim == len(shape) and all(
