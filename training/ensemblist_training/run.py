@@ -89,7 +89,7 @@ def run(
 
 
 def _finishing_seconds(layout: Layout, agenda: Agenda, budget: float) -> float:
-    """What to keep back for combining, comparing and publishing."""
+    """What to keep back for combining, comparing and publishing: rough costs, by kind of row."""
     workload = layout.workload
     n_outputs = max(1, len(workload.schema.target.classes))
     n_scored = len(workload.validation) + len(workload.test_idx)

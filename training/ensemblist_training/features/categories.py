@@ -52,7 +52,7 @@ def one_hot(categories: Features) -> Features:
 def frequencies(categories: Features) -> Features:
     """How many rows share the level. A row does not count itself, as a new row would not."""
     tables = [_counts(categories, column) for column in range(len(categories))]
-    lookup = Lookup.of(list(range(len(categories))), [*tables])
+    lookup = Lookup.of(list(range(len(categories))), tables)
     counted = categories.through(lookup, [f"rows with this {name}" for name in categories.names])
     return replace(counted, values=counted.values - 1)
 

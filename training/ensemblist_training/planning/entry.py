@@ -11,9 +11,11 @@ class Pace:
     """How a booster compares with the pilot, so that its learning rate can suit its time."""
 
     round_cost: float = 1.0
+    """The time of one round."""
     distance: float = 1.0
     """How far it goes (rounds times learning rate) before it stops improving."""
     fixed_cost: float = 1.0
+    """The time of all but the rounds."""
     most_trees: int = 2500
 
 

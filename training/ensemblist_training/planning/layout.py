@@ -74,23 +74,22 @@ def lay_out(
     # With groups and times some rows are in no part, because they would give a held part away.
     usable = np.full(len(rows), not sets_aside)
     usable[rest_idx], usable[validation_idx], usable[test_idx] = True, False, not test
-    place = np.cumsum(usable) - 1
+    renumbered = np.cumsum(usable) - 1
     rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
     workload = Workload(
         schema=schema,
         rows=rows,
-        folds=[(place[rest_idx[train]], place[rest_idx[held]]) for train, held in folds],
-        test_idx=place[own_test_idx],
+        folds=[(renumbered[rest_idx[train]], renumbered[rest_idx[held]]) for train, held in folds],
+        test_idx=renumbered[own_test_idx],
         rebalance=options.rebalance,
         seed=seed,
     )
+    adds_many_rows = len(folds[-1][0]) < (1 - _WORTH_A_REFIT) * len(rows)
     return Layout(
         workload=workload,
         validation=validation,
         test=test,
-        refit=len(folds[-1][0]) < (1 - _WORTH_A_REFIT) * len(rows)
-        or rows.times is not None
-        or len(folds) > 2,
+        refit=adds_many_rows or rows.times is not None or len(folds) > 2,
         description="the rows set aside" if validation else _describe(len(folds), len(every), rows),
     )
 
@@ -100,13 +99,16 @@ def _enough(n_rows: int, count: int, share: float) -> float:
 
 
 def _affordable_folds(rows: Rows, schema: Schema, n_folds: int, core_seconds: float) -> int:
+    """As many as the time allows, or more where fewer would leave too few rows to judge by."""
     n_outputs = len(schema.target.classes) if schema.target.task == "multiclass" else 1
     fold_seconds = _FOLD_SECONDS_A_CELL * len(rows) * (schema.width + 15) * n_outputs**0.7
-    affordable = int(core_seconds / fold_seconds) - 1
-    needed = _LEAST_VALIDATION_ROWS / len(rows)
+    affordable = int(core_seconds / fold_seconds) - 1  # The refit costs about one more.
+    needed_share = _LEAST_VALIDATION_ROWS / len(rows)
     if schema.target.task == "binary":
-        needed = max(needed, _LEAST_OF_A_CLASS / max(1, np.bincount(rows.target.astype(int)).min()))
-    least = min(math.ceil(needed * n_folds), max(1, 2 * affordable + 2))
+        needed_share = max(
+            needed_share, _LEAST_OF_A_CLASS / max(1, np.bincount(rows.target.astype(int)).min())
+        )
+    least = min(math.ceil(needed_share * n_folds), max(1, 2 * affordable + 2))
     return max(1, min(max(affordable, least), _N_FOLDS if n_folds == _N_FOLDS else 2))
 
 

@@ -31,7 +31,8 @@ def dispatch(scheduler: Scheduler, workers: Workers, progress: Progress) -> None
             running[workers.submit(sent)] = task, limit
         if not running:
             return
-        progress.working_on("Fitting " + ", ".join({task.name: 0 for task, _ in running.values()}))
+        names = dict.fromkeys(task.name for task, _ in running.values())
+        progress.working_on("Fitting " + ", ".join(names))
         wait(running, _CHECK_SECONDS, FIRST_COMPLETED)
         for future, (task, limit) in list(running.items()):
             if future.done():

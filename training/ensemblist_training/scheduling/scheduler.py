@@ -40,6 +40,7 @@ class Scheduler:
         is_default_run = any(entry.pace for entry in entries)
         self._sharing = SharingByMerit(workload) if is_default_run else Sharing()
         self._growth = len(workload.rows) / len(workload.folds[-1][0])
+        """A refit's rows, for each that a fold learns from."""
         self._refit_cost = 1.1 * self._growth if refit else 0.0
         """In fold fits."""
         self._waiting = list(entries)

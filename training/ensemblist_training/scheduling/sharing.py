@@ -50,12 +50,12 @@ class SharingByMerit(Sharing):
         self._weights: dict[Member, float] = {}
 
     def seconds_for(self, entry: Entry, waiting: list[Entry], free: float) -> float:
-        claims = {other: other.share * self._lean(other) for other in waiting}
+        claims = {other: other.share * self._merit(other) for other in waiting}
         seconds = free * claims[entry] / sum(claims.values())
         if entry.pace and self._pilot:
             # One booster that converges beats several that do not.
             needed = self._pilot.seconds_needed(entry.pace, GOOD_RATE)
-            return max(seconds, min(needed, free * self._lean(entry) / 3.5))
+            return max(seconds, min(needed, free * self._merit(entry) / 3.5))
         return seconds
 
     def learner_for(self, entry: Entry, seconds: float) -> Learner | None:
@@ -89,8 +89,11 @@ class SharingByMerit(Sharing):
         # Early members look useful only for want of better ones, so their refits can wait.
         return self.weight(member) > 0 and member.entry.share > _MINOR_SHARE
 
-    def _lean(self, entry: Entry) -> float:
-        """From 0.25 to 1.75, once the entry's method has had a network to compete with."""
+    def _merit(self, entry: Entry) -> float:
+        """A factor on the entry's share, from 0.25 to 1.75 by its method's weight in the blend.
+
+        It is 1 until both that method and a network have finished, since weights say little before.
+        """
         method = entry.learner.method
         if not {method, "mlp_soap"} <= {member.learner.method for member in self._weights}:
             return 1.0
