@@ -86,6 +86,52 @@ def test_an_honest_feature_stays(y, column, name):
     assert dataset.rows.groups is None
 
 
+WALK = 1000 + (noise(3) + 1).cumsum()
+TOTAL = np.exp(noise(3)).cumsum()
+TEN_WALKS = (noise(3).reshape(-1, 10).cumsum(axis=0) + 1000 * np.arange(10)).ravel()
+DAYS = np.datetime64("2020-01-01") + np.arange(N)
+
+
+def earlier(values, stride=1):
+    return np.concatenate([np.full(stride, np.nan), values[:-stride]])
+
+
+@pytest.mark.parametrize(
+    ("y", "column"),
+    [
+        pytest.param(WALK, earlier(WALK), id="last reading"),
+        pytest.param(WALK, earlier(WALK) + noise(4) / 4, id="opening price"),
+        pytest.param(WALK[::-1], earlier(WALK)[::-1], id="newest first"),
+        pytest.param(TOTAL, earlier(TOTAL), id="last total"),
+        pytest.param(TEN_WALKS, earlier(TEN_WALKS, 10), id="series that take turns"),
+        pytest.param(TOTAL, DAYS, id="the date"),
+    ],
+)
+def test_what_a_series_knew_beforehand_stays_and_its_copies_go(y, column):
+    copies = {"net": y / 1.2, "log": np.log(y + 100), "round": y.round(), "near": y + noise(5) / 5}
+    assert features(prepared({"y": y, "before": column, **copies})) == {"a", "b", "before"}
+
+
+def test_shuffled_rows_are_a_series_by_their_times():
+    order = np.random.default_rng(0).permutation(N)
+    columns = {"y": WALK[order], "before": earlier(WALK)[order], "day": DAYS[order]}
+    assert "before" in features(prepared(columns, time="day"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "advice"),
+    [
+        ({"y": codes(np.where(np.arange(N) < 2, 2, CLASS))}, {}, "these classes: 'k2' (2)."),
+        ({"day": DAYS}, {}, "pass --time 'day'"),
+        ({"day": DAYS, "shop": ENTITY}, {"time": "day", "group": "shop"}, "without --group"),
+    ],
+)
+def test_what_could_mislead_gets_advice(columns, options, advice):
+    (note,) = prepared({"y": codes(CLASS), **columns}, **options).notes
+    assert advice in note
+    assert prepared({"y": codes(CLASS), "day": DAYS}, time="day").notes == []
+
+
 @pytest.mark.parametrize("steps", [np.ones(N, int), AGE], ids=["by one", "with gaps"])
 def test_a_running_id_in_rows_sorted_by_label_is_left_out_and_named(steps):
     dataset = prepared({"y": np.sort(CLASS), "record": steps.cumsum()})

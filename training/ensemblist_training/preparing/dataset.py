@@ -19,6 +19,7 @@ from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
 from ensemblist_training.comparing.goals import choose_metric
 from ensemblist_training.options import ColumnOptions, Goal
+from ensemblist_training.preparing.advice import advise
 from ensemblist_training.preparing.duplicates import find_copies
 from ensemblist_training.preparing.leaks import Screening
 from ensemblist_training.rows import Rows
@@ -113,7 +114,7 @@ def prepare(table: Table, columns: ColumnOptions, goal: Goal) -> Dataset:
             for it in inference.summaries
         ],
         metric=metric,
-        notes=notes + screening.notes,
+        notes=[*notes, *screening.notes, *advise(screening.schema, rows, roles)],
         sha256=digest.hexdigest(),
         roles=roles if screening.entity is None else roles | {"group": screening.entity},
     )

@@ -13,6 +13,7 @@ from ensemblist.tables.table import Table
 from ensemblist_training.preparing import entities
 from ensemblist_training.preparing.duplicates import find_copies, join_groups
 from ensemblist_training.preparing.restating import find_restatements, numbers_sorted_rows
+from ensemblist_training.preparing.series import is_known_beforehand
 from ensemblist_training.rows import Rows
 
 
@@ -36,7 +37,9 @@ class Screening:
         runs = numbers_sorted_rows(rows.matrix, rows.target, target.task)
         for column in self._suspects():
             slot = slots[column.name].start
-            if restates[slot]:
+            if restates[slot] and not is_known_beforehand(
+                rows.matrix[:, slot], rows.target, rows.times
+            ):
                 self._drop(column.name, f"it restates the target {target.name!r}")
             elif runs[slot] and column.type == "number":
                 self._drop(column.name, "it is a running id in rows that are sorted by class")
