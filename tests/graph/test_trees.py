@@ -11,7 +11,9 @@ from tests.graph.forests import WIDTH, awkward_rows, naive, random_trees
 
 SHAPES = {
     "booster": {"sizes": [30] * 37},
+    "booster of larger trees": {"sizes": [127, 3, 64, 63], "n_groups": 2},
     "hundreds of stumps": {"sizes": [1, 2] * 150},
+    "shared single leaves": {"sizes": [15, 30], "shared_leaves": True},
     "one tree": {"sizes": [40], "n_codes": 3},
     "one leaf": {"sizes": [0, 0]},
     "mixed sizes": {"sizes": [0, 1, 255, 2, 256, 0, 254]},
@@ -43,7 +45,7 @@ def test_every_loop_equals_the_naive_one_to_the_last_bit(shape, seed):
     rows = awkward_rows(rng, trees, 150)
     expected = naive(trees, rows)
     assert_all_loops_give(expected, trees, rows)
-    for n_rows in (0, 1, 7, 64, 65, 300, 513, 1400):
+    for n_rows in (0, 1, 7, 64, 65, 128, 129, 300, 513, 1400):
         chosen = rng.integers(len(rows), size=n_rows)
         assert_array_equal(trees.run(rows[chosen]), expected[chosen])
 

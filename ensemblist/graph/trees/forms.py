@@ -31,14 +31,14 @@ def runs(lengths: NDArray[Any]) -> tuple[Integers, Integers]:
 
 @inlined
 def empty_bytes(size: int) -> Bytes:
-    """At least so many, starting on a cache line, since a load across two lines costs double."""
+    """So many, starting on a cache line, since a load across two lines costs double."""
     spare = np.empty(size + _CACHE_LINE, np.int8)
-    return spare[-np.int64(spare.ctypes.data) % _CACHE_LINE :]
+    return spare[-np.int64(spare.ctypes.data) % _CACHE_LINE :][:size]
 
 
 def aligned(array: NDArray[Any]) -> NDArray[Any]:
     """A flat copy that starts on a cache line."""
     room = empty_bytes.py_func(array.nbytes)  # type: ignore[attr-defined]
-    copy: NDArray[Any] = room[: array.nbytes].view(array.dtype)
+    copy: NDArray[Any] = room.view(array.dtype)
     copy[:] = array.ravel()
     return copy

@@ -14,6 +14,8 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from ensemblist.graph.jit import inlined
+
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
 # The instruction that looks a register of bytes up in a table, and the size of that table.
@@ -119,6 +121,33 @@ def look_up(_typing: Any, table: Any, indices: Any) -> Any:
         return found
 
     return indices(table, indices), build
+
+
+@_primitive
+def zip_floats(_typing: Any, planes: Any) -> Any:
+    """The floats whose nth bytes are in the nth of eight registers, each at its `zipped_place`."""
+    lanes = Lanes(types.float64, REGISTER_BYTES)
+    # Two registers' bytes by turns, within each 16: moving them further costs several times more.
+    low = [i // 16 * 16 + i % 16 // 2 + i % 2 * REGISTER_BYTES for i in range(REGISTER_BYTES)]
+    halves = _positions(low), _positions([i + 8 for i in low])
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        parts, shuffle = cgutils.unpack_tuple(builder, args[0]), builder.shuffle_vector
+        for _ in range(3):
+            parts = [shuffle(parts[i], parts[i + 4], half) for i in range(4) for half in halves]
+        while len(parts) > 1:
+            end_to_end = _positions(list(range(2 * parts[0].type.count)))
+            parts = [shuffle(*parts[i : i + 2], end_to_end) for i in range(0, len(parts), 2)]
+        return builder.bitcast(parts[0], context.get_value_type(lanes))
+
+    return lanes(planes), build
+
+
+@inlined
+def zipped_place(lane: int) -> int:
+    """Where `zip_floats` puts a lane's float, counting on through the results of several calls."""
+    within = lane % REGISTER_BYTES
+    return lane - within + lane % 16 // 2 * (REGISTER_BYTES // 8) + within // 16 * 2 + lane % 2
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Packing trees for the three loops, and choosing among them."""
+"""Packing trees for the loops, and choosing among them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,8 @@ from ensemblist.graph.trees.bins import Binning
 from ensemblist.graph.trees.cuts import Cuts
 from ensemblist.graph.trees.lanes import HAS_SHUFFLE, TABLE_BYTES
 from ensemblist.graph.trees.moves import Moves, find_moves
-from ensemblist.graph.trees.row_sweep import BLOCK, sweep_across_rows
+from ensemblist.graph.trees.planes import pack_planes, sweep_with_planes
+from ensemblist.graph.trees.row_sweep import BLOCK, SHORT_BLOCK, sweep_across_rows
 from ensemblist.graph.trees.tops import SLOTS, Tops
 from ensemblist.graph.trees.tree_sweep import (
     MOST_COLUMNS,
@@ -29,6 +30,7 @@ Loop = Callable[[Matrix, Matrix], None]
 
 # A large tree is worth keeping in the cache for as many rows as this much scratch holds.
 _SPAN_BYTES = 1 << 22
+_NO_NODES = np.empty(0, np.uint64)
 
 
 class PackedTrees:
@@ -47,30 +49,30 @@ class PackedTrees:
         bins = *binning, binning.n_columns
         self._least_width = int(trees.feature.max()) + 1
         self._n_outputs = len(trees.base)
-
-        def bound(loop: Callable[..., None], *packed: object) -> Loop:
-            leaves = trees.first_output[order], trees.leaf_values, trees.base
-            # Once with no rows, to have the packed arrays' types checked.
-            loop(*packed, *leaves, np.empty((0, 0)), np.empty((0, 0)))
-            return partial(unchecked(loop), *packed, *leaves)
+        outputs = trees.first_output[order]
+        leaves = outputs, trees.leaf_values, trees.base
 
         walk_ns, sweep_ns = _walk_ns(trees, cuts), _tree_sweep_ns(binning, moves)
         is_better = prefer == "sweep" if prefer else HAS_SHUFFLE and sweep_ns < walk_ns
         if is_better and not is_deep and binning.n_columns <= MOST_COLUMNS:
-            self.few_rows = bound(sweep_across_trees, *bins, *pack_steps(moves), moves.stops)
+            steps = pack_steps(moves)
+            self.few_rows = _bound(sweep_across_trees, *bins, *steps, moves.stops, *leaves)
             saving_ns = sweep_ns
         else:
-            self.few_rows = bound(walk_across_trees, nodes)
+            self.few_rows = _bound(walk_across_trees, nodes, *leaves)
             saving_ns = walk_ns / 2 if is_deep else walk_ns
-        # The sweep across rows takes as long over one row as over a block: about 3 ns a move.
-        self._many = 4 + min(3 * len(moves.rules) / saving_ns, BLOCK)
+        # The sweep across rows takes as long over one row as over a short block: 2.4 ns a move.
+        self._many = 4 + min(2.4 * len(moves.rules) / saving_ns, SHORT_BLOCK)
 
         if is_deep:
             row_bytes = binning.n_columns + 16 * self._least_width + 64
             span = BLOCK * max(1, _SPAN_BYTES // row_bytes // BLOCK)
-            self.many_rows = bound(sweep_across_rows, *bins, *moves, nodes, span)
+            self.many_rows = _bound(sweep_across_rows, *bins, *moves, nodes, span, *leaves)
+        elif (planes := pack_planes(trees, tops, moves)) is None:
+            self.many_rows = _bound(sweep_across_rows, *bins, *moves, _NO_NODES, BLOCK, *leaves)
         else:
-            self.many_rows = bound(sweep_across_rows, *bins, *moves, np.empty(0, np.uint64), BLOCK)
+            rules = moves.trees, moves.columns, moves.rules
+            self.many_rows = _bound(sweep_with_planes, *bins, *rules, planes, outputs, trees.base)
 
     def run(self, matrix: Matrix) -> Matrix:
         n_rows, width = matrix.shape
@@ -80,6 +82,11 @@ class PackedTrees:
         loop = self.few_rows if n_rows < self._many else self.many_rows
         loop(np.ascontiguousarray(matrix, np.float64), out)
         return out
+
+
+def _bound(loop: Callable[..., None], *packed: object) -> Loop:
+    loop(*packed, np.empty((0, 0)), np.empty((0, 0)))  # Has the packed arrays' types checked.
+    return partial(unchecked(loop), *packed)
 
 
 # Nanoseconds a row, roughly. They were measured on one CPU, and only their ratios matter.

@@ -30,6 +30,7 @@ from ensemblist.graph.trees.walk import read_keys, walk
 
 # Each move waits for the one before, and it takes eight registers of rows to fill that time.
 BLOCK = 8 * REGISTER_BYTES
+SHORT_BLOCK = 2 * REGISTER_BYTES
 _HALF = BLOCK // 2
 _TREES_AT_ONCE = 16
 
@@ -77,7 +78,7 @@ def _find_leaves(
     for i in range(len(trees)):
         own_stops, ending = stops[trees[i, FIRST_STOP] :], trees[i, ENDING]
         for row in range(0, n_rows, BLOCK):
-            _make_moves(trees[i], columns, rules, bins[row:], stride, numbers)
+            make_moves(trees[i], columns, rules, bins[row:], stride, n_rows - row, numbers)
             at = reached[i * pitch + row : i * pitch + min(row + BLOCK, n_rows)]
             if ending == LEAVES_IN_A_ROW:
                 first = own_stops[0]
@@ -91,28 +92,40 @@ def _find_leaves(
 
 
 @hot
-def _make_moves(
-    tree: Indices, columns: Offsets, rules: ByteTable, bins: Bytes, stride: int, numbers: Bytes
-) -> None:
-    """Leave in `numbers` where a block of rows stop in one tree."""
+def make_moves(
+    tree: Indices, columns: Offsets, rules: ByteTable, bins: Bytes, stride: int, n_rows: int,
+    numbers: Bytes,
+) -> None:  # fmt: skip
+    """Leave in `numbers` where up to a block of rows stop in one tree."""
+    if n_rows <= SHORT_BLOCK:
+        _move_halves(tree, columns, rules, bins, stride, REGISTER_BYTES, numbers)
+    else:
+        _move_halves(tree, columns, rules, bins, stride, _HALF, numbers)
+
+
+@hot
+def _move_halves(
+    tree: Indices, columns: Offsets, rules: ByteTable, bins: Bytes, stride: int, half: int,
+    numbers: Bytes,
+) -> None:  # fmt: skip
+    """Taken whole, LLVM would work out all the masks first, and run out of mask registers."""
 
     def in_range(move: int, row: int) -> Any:
-        found = load(bins, columns[move] * stride + row, _HALF)
+        found = load(bins, columns[move] * stride + row, half)
         return found + rules[move, SHIFT] <= rules[move, BOUND]
 
     def moved(held: Any, move: int, row: int) -> Any:
         goes_left = in_range(move, row) & (held == rules[move, NUMBER])
         return where(goes_left, held + rules[move, CHANGE], held)
 
-    # In two halves, or LLVM works out all the masks first and runs out of mask registers.
-    a = b = repeat(np.int8(tree[ROOT_NUMBER]), _HALF)
+    a = b = repeat(np.int8(tree[ROOT_NUMBER]), half)
     moves = range(np.uint32(tree[FIRST_MOVE]), np.uint32(tree[END_MOVE]))
     if tree[MASK]:  # Not oblivious.
         for move in moves:
-            a, b = moved(a, move, 0), moved(b, move, _HALF)
+            a, b = moved(a, move, 0), moved(b, move, half)
     else:
         for move in moves:
             a = where(in_range(move, 0), a + rules[move, CHANGE], a)
-            b = where(in_range(move, _HALF), b + rules[move, CHANGE], b)
+            b = where(in_range(move, half), b + rules[move, CHANGE], b)
     store(numbers, 0, a)
-    store(numbers, _HALF, b)
+    store(numbers, half, b)
