@@ -93,7 +93,7 @@ def operate(
             victim.suspend()
             time.sleep(SLOW_LOAD_SECONDS)
             assert victim.status() == psutil.STATUS_STOPPED, "a slow worker was killed"
-            traffic.doomed_ports = {c.raddr.port for c in victim.net_connections() if c.raddr}
+            traffic.doomed_ports = callers_of(victim, traffic.port)
             victim.kill()
             while len(server.worker_pids()) < 3:
                 time.sleep(0.1)
@@ -107,6 +107,17 @@ def operate(
             time.sleep(0.05)
         megabytes.append(survivor.memory_info().rss / 2**20)
     return megabytes
+
+
+def callers_of(frozen: psutil.Process, port: int) -> set[int]:
+    """The client ports of its connections. Those that it has yet to accept belong to no process."""
+    return {
+        connection.raddr.port
+        for connection in psutil.net_connections("tcp")
+        if connection.status == psutil.CONN_ESTABLISHED
+        and connection.laddr.port == port
+        and connection.pid in (frozen.pid, None)
+    }
 
 
 def make_corrupt_version_live(store: Registry, number: int) -> None:
