@@ -145,7 +145,16 @@ def test_shifted_traffic_shows_as_drift(page, server):
     shifted = [ROW | {"income": 90_000 + n} for n in range(1000)]
     server.http.post("/predict/regression", json={"rows": shifted}).raise_for_status()
     open_dashboard(page, server, "regression")
-    expect(card(page, "Drift").locator("figure", has_text="income")).to_contain_text("drifted")
+    income = card(page, "Drift").locator("figure", has_text="income")
+    expect(income).to_contain_text("drifted")
+    expect(income).to_contain_text("now 100.0%")
+
+
+def test_long_class_names_leave_the_confusion_matrix_whole(page, server):
+    open_dashboard(page, server, "multiclass")
+    matrix = card(page, "Confusion matrix")
+    expect(matrix.locator("thead th")).to_have_text(["1", "2", "3"])
+    assert matrix.locator(".scroller").evaluate("it => it.scrollWidth <= it.clientWidth")
 
 
 def test_an_empty_registry_shows_the_command_that_fills_it(page, registry, tmp_path):

@@ -1,5 +1,7 @@
 // Building elements. Strings only ever become text nodes, so users' names cannot become markup.
 
+const MOST_LETTERS_ACROSS = 36;
+
 /** `h("p.note", {title: "x"}, "text", child)`. The properties are optional; empty children go. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -76,19 +78,27 @@ export function table(headings, rows) {
   return scroller(h("table", h("thead", head), h("tbody", body)));
 }
 
-/** A square table. `cellAt(row, column)` gives a cell's text, tone and strength from 0 to 1. */
-export function heatTable(corner, rowNames, columnNames, cellAt) {
-  const heading = (scope) => (name) => h("th", { scope, title: name }, name);
-  const rows = rowNames.map((name, row) => {
-    const cells = columnNames.map((_, column) => {
+/**
+ * A square table. `cellAt(row, column)` gives a cell's text, tone and strength from 0 to 1.
+ * Names that would not fit side by side are numbered, and the columns go by the numbers.
+ */
+export function heatTable(corner, names, cellAt) {
+  const isNumbered = names.length * Math.max(...names.map((it) => it.length)) > MOST_LETTERS_ACROSS;
+  const rows = names.map((name, row) => {
+    const cells = names.map((_, column) => {
       const { text, strength, tone = "accent" } = cellAt(row, column);
       return h("td", { "--strength": strength, "--tone": `var(--${tone})` }, text);
     });
-    return h("tr", heading("row")(name), cells);
+    const label = isNumbered ? `${row + 1}  ${name}` : name;
+    return h("tr", h("th", { scope: "row", title: name }, label), cells);
   });
-  const head = h("tr", h("td.corner", corner), columnNames.map(heading("col")));
-  const size = columnNames.length > 8 ? "dense" : "roomy";
-  return scroller(h(`table.heat.${size}`, h("thead", head), h("tbody", rows)));
+  const headings = names.map((name, column) =>
+    h("th", { scope: "col", title: name }, isNumbered ? String(column + 1) : name),
+  );
+  const head = h("tr", h("td.corner", corner), headings);
+  const size = names.length > 8 ? "dense" : "roomy";
+  const kind = `${size}${isNumbered ? ".numbered" : ""}`;
+  return scroller(h(`table.heat.${kind}`, h("thead", head), h("tbody", rows)));
 }
 
 /** A bar for each [name, value] pair. Signed bars grow either way from the middle. */

@@ -44,5 +44,13 @@ function histogramPair({ name, score, drifted, bins, training, recent }) {
     "figure",
     h("figcaption", h("b", { title: name }, name), verdict),
     h("div.pairs", pairs),
+    h("small", largestMove(bins, training, recent)),
   );
+}
+
+/** The bars have no room for labels, so the one that matters most is put in words. */
+function largestMove(bins, training, recent) {
+  const moves = bins.map((_, i) => Math.abs(recent[i] - training[i]));
+  const i = moves.indexOf(Math.max(...moves));
+  return `${bins[i]}: was ${percent(training[i])}, now ${percent(recent[i])}`;
 }

@@ -97,9 +97,8 @@ function growthCard(models) {
 
 function agreementCard({ models, error_overlap }) {
   const least = Math.min(...error_overlap.flat().filter((overlap) => overlap != null));
-  const numbers = models.map((_, index) => String(index + 1));
-  const names = models.map((model, index) => `${model.name}  ${numbers[index]}`);
-  const heat = heatTable("", names, numbers, (row, column) => {
+  const names = models.map((model) => model.name);
+  const heat = heatTable("", names, (row, column) => {
     const overlap = error_overlap[row][column];
     return { text: twoPlaces(overlap), strength: ((overlap ?? least) - least) / (1 - least || 1) };
   });

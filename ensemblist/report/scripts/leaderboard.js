@@ -148,7 +148,8 @@ function frontierPlot({ models, metric, metrics }) {
 
 function roundTicks(min, max) {
   const decades = [0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6];
-  const values = decades.flatMap((decade) => [1, 2, 5].map((step) => step * decade));
+  const steps = max < 10 * min ? [1, 1.5, 2, 3, 4, 5, 7] : [1, 2, 5];
+  const values = decades.flatMap((decade) => steps.map((step) => step * decade));
   return values.filter((value) => value >= min && value <= max).map((value) => ({ value }));
 }
 

@@ -122,7 +122,9 @@ function multiclassCards({ confusion, per_class, calibration, class_curves }, { 
     count(per_class.support[k]),
     ...["precision", "recall", "f1"].map((name) => percent(per_class[name][k])),
   ]);
-  const curves = Object.entries(class_curves).map(([k, it]) => [String(classes[k]), outcomes(it)]);
+  const curves = Object.entries(class_curves)
+    .filter(([, curve]) => curve.n_positive > 0)
+    .map(([k, curve]) => [String(classes[k]), outcomes(curve)]);
   const [roc, precision] = curves.length ? curvePlots(curves) : [];
   return [
     matrix,
@@ -136,7 +138,7 @@ function multiclassCards({ confusion, per_class, calibration, class_curves }, { 
 
 function confusionTable(names, cells) {
   const totals = cells.map((row) => row.reduce((sum, n) => sum + n) || 1);
-  return heatTable("actual\u00a0↓ answered\u00a0→", names, names, (row, column) => ({
+  return heatTable("actual\u00a0↓ answered\u00a0→", names, (row, column) => ({
     text: cells[row][column] || names.length <= 8 ? count(cells[row][column]) : "",
     strength: cells[row][column] / totals[row],
     tone: row === column ? "accent" : "bad",
