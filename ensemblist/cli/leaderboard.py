@@ -10,9 +10,12 @@ from rich.text import Text
 from ensemblist.cli.output import print_json, results
 from ensemblist.metrics.comparison import Comparison, Entry, compare
 from ensemblist.registry.manifest import Interval, Manifest
+from ensemblist.report.figures import percentage
+from ensemblist.report.summary import hidden_weaknesses
 from ensemblist.version import Version
 
 Cells = dict[str, Callable[[Entry], str]]
+Columns = dict[str, list[str]]
 
 _WORDS = ("model", "family", "standing", "flags")
 
@@ -31,7 +34,6 @@ def print_comparison(comparison: Comparison, manifest: Manifest) -> None:
         f"{comparison.predictor}, version {comparison.version}: the champion is "
         f"{comparison.champion}, by {comparison.metric}.",
         style="bold",
-        soft_wrap=True,
     )
     if any(entry.metrics is not None for entry in comparison.models):
         _print_table(comparison, _cells_on_rows(comparison), _remarks_on_rows(comparison))
@@ -39,21 +41,9 @@ def print_comparison(comparison: Comparison, manifest: Manifest) -> None:
         _print_table(comparison, _stored_cells(comparison), _stored_remarks(comparison, manifest))
 
 
-def _print_table(comparison: Comparison, cells: Cells, remarks: Iterator[str]) -> None:
+def _print_table(comparison: Comparison, groups: list[Cells], remarks: Iterator[str]) -> None:
     entries = comparison.models
-    names = {"model": [entry.model for entry in entries]}
-    if any(entry.version != comparison.version for entry in entries):
-        names["version"] = [str(entry.version) for entry in entries]
-    columns = {"family": [str(entry.family) for entry in entries]}
-    columns |= {title: [cell(entry) for entry in entries] for title, cell in cells.items()}
-    # A figure cut short would be a wrong figure, so what a terminal cannot fit continues below.
-    tables = [names]
-    for title, texts in columns.items():
-        if results.is_terminal and _width(tables[-1] | {title: texts}) > results.width:
-            tables.append(names)
-        if any(texts):
-            tables[-1] = tables[-1] | {title: texts}
-    for part in tables:
+    for part in _fitted_tables(comparison, groups):
         table = Table(
             box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, width=_width(part)
         )
@@ -66,10 +56,29 @@ def _print_table(comparison: Comparison, cells: Cells, remarks: Iterator[str]) -
         results.print(table, crop=False)
     results.line()
     for remark in remarks:
-        results.print(remark, soft_wrap=True)
+        results.print(remark)
 
 
-def _width(columns: dict[str, list[str]]) -> int:
+def _fitted_tables(comparison: Comparison, groups: list[Cells]) -> list[Columns]:
+    """One table if it fits, and else one or more for each group: a figure is never cut short."""
+    entries = comparison.models
+    names = {"model": [entry.model for entry in entries]}
+    if any(entry.version != comparison.version for entry in entries):
+        names["version"] = [str(entry.version) for entry in entries]
+    whole, tables = names, []
+    for cells in groups:
+        tables.append(names)
+        for title, cell in cells.items():
+            column = {title: [cell(entry) for entry in entries]}
+            if not any(column[title]):
+                continue
+            if tables[-1] is not names and _width(tables[-1] | column) > results.width:
+                tables.append(names)
+            whole, tables[-1] = whole | column, tables[-1] | column
+    return [whole] if _width(whole) <= results.width else tables
+
+
+def _width(columns: Columns) -> int:
     return sum(max(map(len, [*title.split("\n"), *texts])) + 2 for title, texts in columns.items())
 
 
@@ -84,7 +93,8 @@ def _companions(comparison: Comparison) -> list[str]:
     return [name for name in usual if name != comparison.metric][:2]
 
 
-def _stored_cells(comparison: Comparison) -> Cells:
+def _stored_cells(comparison: Comparison) -> list[Cells]:
+    """The columns that rank the models, and then the details."""
     metric = comparison.metric
 
     def validation(name: str) -> Callable[[Entry], str]:
@@ -93,35 +103,44 @@ def _stored_cells(comparison: Comparison) -> Cells:
     def flags(entry: Entry) -> str:
         return f"{'*' * entry.standing.on_frontier:1} {entry.standing.fit or ''}".rstrip()
 
-    return {
+    ranking: Cells = {
         f"validation\n{metric}": validation(metric),
         "standing": lambda it: it.standing.verdict,
-        **{f"validation\n{name}": validation(name) for name in _companions(comparison)},
         f"test\n{metric}": lambda it: _figure(
             it.test, metric, it.standing.test_intervals.get(metric)
         ),
+    }
+    details: Cells = {
+        "family": lambda it: it.family,
+        **{f"valid.\n{name}": validation(name) for name in _companions(comparison)},
         "on own\nrows": lambda it: _figure(it.standing.training, metric),
         "fit\ns": lambda it: f"{it.training_seconds:.1f}" if it.training_seconds else "",
         "row\nµs": lambda it: f"{it.latency.benchmark_one_row_us:,.0f}",
         "flags": flags,
     }
+    return [ranking, details]
 
 
-def _cells_on_rows(comparison: Comparison) -> Cells:
+def _cells_on_rows(comparison: Comparison) -> list[Cells]:
+    """The columns that rank the models, and then the details."""
     metric = comparison.metric
     others = ["accuracy", "precision", "recall", "f1"] if comparison.classes else []
 
     def on_rows(name: str) -> Callable[[Entry], str]:
         return lambda it: _figure(it.metrics or {}, name, it.interval if name == metric else None)
 
-    return {
+    ranking: Cells = {
         metric: on_rows(metric),
         "standing": lambda it: it.verdict or "",
-        **{name: on_rows(name) for name in [*others, *_companions(comparison)]},
         f"validation\n{metric}": lambda it: _figure(it.validation, metric),
+    }
+    details: Cells = {
+        "family": lambda it: it.family,
+        **{name: on_rows(name) for name in [*others, *_companions(comparison)] if name != metric},
         "all rows\nms": lambda it: f"{it.latency_ms:,.2f}",
         "row\nµs": lambda it: f"{it.latency.benchmark_one_row_us:,.0f}",
     }
+    return [ranking, details]
 
 
 def _remarks_on_rows(comparison: Comparison) -> Iterator[str]:
@@ -138,6 +157,8 @@ def _remarks_on_rows(comparison: Comparison) -> Iterator[str]:
 def _stored_remarks(comparison: Comparison, manifest: Manifest) -> Iterator[str]:
     data, metric = manifest.data, comparison.metric
     tested = f" The {data.n_test_rows:,} test rows steered no choice." if data.n_test_rows else ""
+    if any(entry.version != comparison.version for entry in comparison.models):
+        yield f"Each version was scored on its own rows. Of version {comparison.version}:"
     yield f"Validated on {data.n_validation_rows:,} rows ({data.validation_method}).{tested}"
     yield (
         "Brackets are 95% intervals, standing is a paired test against the version's champion, "
@@ -148,6 +169,7 @@ def _stored_remarks(comparison: Comparison, manifest: Manifest) -> Iterator[str]
         yield f"The baseline, {baseline.description}, has {metric} {figure}."
     yield from _ensemble_remarks(manifest)
     yield from comparison.notes
+    yield from hidden_weaknesses(manifest)
 
 
 def _ensemble_remarks(manifest: Manifest) -> Iterator[str]:
@@ -159,7 +181,7 @@ def _ensemble_remarks(manifest: Manifest) -> Iterator[str]:
         pairs = [manifest.error_overlap[a][b] for a in members for b in members if a < b]
         overlaps = [overlap for overlap in pairs if overlap is not None]
         yield (
-            f"{record.name} has {abs(gain.error_share):.1%} "
+            f"{record.name} has {percentage(abs(gain.error_share))} "
             f"{'less' if gain.error_share >= 0 else 'more'} error than its best member, "
             f"{gain.member} ({'unproven' if gain.verdict == 'tied' else 'proven'})"
             + (

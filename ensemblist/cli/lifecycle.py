@@ -37,7 +37,7 @@ def print_state(predictor: str, state: "LiveState", as_json: bool) -> None:
         fields = ("version", "model", "canary", "shadow", "previous")
         print_json({"predictor": predictor} | {field: getattr(state, field) for field in fields})
     else:
-        results.print(f"{predictor}: {describe_state(state)}.", soft_wrap=True)
+        results.print(f"{predictor}: {describe_state(state)}.")
 
 
 def change_trial(

@@ -11,6 +11,7 @@ from ensemblist.cli.lifecycle import describe_state, open_registry
 from ensemblist.cli.options import DEFAULT_REGISTRY, JsonOption, RegistryOption
 from ensemblist.cli.output import print_json, remarks, results
 from ensemblist.errors import EnsemblistError
+from ensemblist.report.figures import significant
 
 if TYPE_CHECKING:
     from ensemblist.registry.live import LiveState
@@ -92,12 +93,12 @@ def _print_predictors(store: "Registry", entries: list[Entry]) -> None:
 
 
 def _print_history(name: str, state: "LiveState", versions: list[Entry]) -> None:
-    results.print(f"{name}: {describe_state(state)}.\n", soft_wrap=True)
+    results.print(f"{name}: {describe_state(state)}.\n")
     _print_table(("version", "status", "created", "rows", "model", "metric", "test"), versions)
     results.print()
     for event in state.history:
         time = event.time.astimezone()
-        results.print(f"{time:%Y-%m-%d %H:%M}  {event.action} {event}", soft_wrap=True)
+        results.print(f"{time:%Y-%m-%d %H:%M}  {event.action} {event}")
 
 
 def _print_table(keys: Iterable[str], entries: list[Entry]) -> None:
@@ -119,7 +120,9 @@ def _cell(value: object) -> str:
         case datetime():
             return f"{value.astimezone():%Y-%m-%d}"
         case float():
-            return f"{value:.4g}"
+            return significant(value)
+        case int():
+            return f"{value:,}"
         case list():
             return ", ".join(value)
         case _:

@@ -11,7 +11,7 @@ from ensemblist.errors import EnsemblistError
 # Each module has a function `command`.
 COMMANDS = {
     "demo": "ensemblist.cli.demo",
-    "inspect": "ensemblist.cli.inspect",
+    "inspect": "ensemblist_training.cli.inspect",
     "train": "ensemblist_training.cli.train",
     "retrain": "ensemblist_training.cli.retrain",
     "import": "ensemblist_training.cli.import_",
@@ -57,12 +57,14 @@ def main(arguments: list[str] | None = None) -> None:
     named = [name for name in arguments[:1] if name in COMMANDS]
     try:
         for name in named or COMMANDS:
-            app.command(name)(import_module(COMMANDS[name]).command)
+            command = import_module(COMMANDS[name]).command
+            # Left to itself, the list of commands cuts each sentence off at the line's end.
+            app.command(name, short_help=command.__doc__.partition(".")[0] + ".")(command)
         app(arguments, prog_name="ensemblist")
     except ModuleNotFoundError as error:
         sys.exit(
             f"Error: This command needs the module {error.name!r}, which is not installed here. "
-            "The serving image cannot train: use the training image or a full install."
+            "Install Ensemblist with its dependencies or, in Docker, use the training image."
         )
     except (EnsemblistError, OSError) as error:
         # A reader such as `head` has all that it wants. polars gives this error no number.

@@ -38,12 +38,12 @@ def command(
             findings.append(finding)
             if not as_json:
                 sound = f"Version {finding.version} of {predictor!r} is sound."
-                results.print(finding.error or sound, soft_wrap=True)
+                results.print(finding.error or sound)
     n_faults = sum(finding.error is not None for finding in findings)
     if as_json:
         print_json({"ok": not n_faults, "versions": findings})
     elif not findings:
-        results.print(f"The registry {store.path} has no versions.", soft_wrap=True)
+        results.print(f"The registry {store.path} has no versions.")
     if n_faults:
         raise RegistryError(f"{n_faults} of {len(findings)} checks failed.")
 

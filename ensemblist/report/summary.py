@@ -6,6 +6,7 @@ from math import inf
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.registry.diagnostics import ClassDiagnostics
 from ensemblist.registry.manifest import Figures, Interval, Manifest, ModelRecord
+from ensemblist.report.figures import percentage, significant
 
 _TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "macro_f1": "macro F1", "brier": "Brier score"}
 _FEW_ROWS = 500
@@ -49,29 +50,41 @@ def findings(manifest: Manifest) -> Iterator[str]:
 
 def cautions(manifest: Manifest) -> Iterator[str]:
     champion, rivals = _champion_and_rivals(manifest)
-    standing, data, metric = champion.standing, manifest.data, manifest.metric
+    standing, data = champion.standing, manifest.data
     if not standing.beats_baseline:
         yield "The champion is not proven better than giving every row the same answer."
     if better := [it.name for it in rivals if it.standing.verdict == "better"]:
         yield f"The champion is less accurate than {_listed(better)}. The run's notes say why."
+    yield from hidden_weaknesses(manifest)
     if not data.n_test_rows:
         yield "No test rows were set aside, so the champion's figure may flatter it."
-    elif _test_falls_short(champion, metric):
-        yield "The champion does clearly worse on the test rows than it did in validation."
     if data.n_validation_rows < _FEW_ROWS:
         yield f"Only {data.n_validation_rows:,} rows judged the models, so each figure is rough."
     if standing.fit == "overfit":
         yield "The champion does far better on rows that it learned from, so never test on those."
-    if isinstance(champion.diagnostics, ClassDiagnostics):
-        recalls = zip(
-            champion.diagnostics.per_class.recall, manifest.schema.target.classes, strict=True
-        )
-        recall, label = min((inf if it is None else it, str(label)) for it, label in recalls)
-        if recall < _LOW_RECALL:
-            yield f"The champion finds only {recall:.0%} of the rows of class {label}."
     if keepers := [it.name for it in manifest.models if it.recipe.holds_training_rows]:
         yield f"The registry holds training rows, in {_listed(keepers)}. This page holds none."
     yield f"The figures hold only for new rows that resemble the {data.n_rows:,} given."
+
+
+def hidden_weaknesses(manifest: Manifest) -> Iterator[str]:
+    """The cautions that a leaderboard and the run's notes do not make plain."""
+    champion, target = _champion_and_rivals(manifest)[0], manifest.schema.target
+    if _test_falls_short(champion, manifest.metric):
+        yield "The champion does clearly worse on the test rows than it did in validation."
+    if not isinstance(champion.diagnostics, ClassDiagnostics):
+        return
+    recalls = [inf if it is None else it for it in champion.diagnostics.per_class.recall]
+    if (recall := min(recalls)) >= _LOW_RECALL:
+        return
+    label = target.classes[recalls.index(recall)]
+    found = f"only {percentage(recall)}" if recall else "none"
+    text = f"The champion finds {found} of the rows of class {label!r}."
+    if target.task == "binary" and champion.threshold is None and manifest.origin == "trained":
+        text += (
+            f" For a threshold that finds more, train with --positive-class {label!r} --metric f1."
+        )
+    yield text
 
 
 def _champion_and_rivals(manifest: Manifest) -> tuple[ModelRecord, list[ModelRecord]]:
@@ -85,8 +98,7 @@ def _margin(metric: str, ours: Figures, theirs: Figures) -> str | None:
         return "the same error as"
     if not 0 < other < inf:
         return None
-    share = abs(1 - error / other)
-    size = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+    size = percentage(abs(1 - error / other))
     return f"{size} {'less' if error < other else 'more'} error than"
 
 
@@ -101,7 +113,7 @@ def _test_falls_short(champion: ModelRecord, metric: str) -> bool:
 def _figure(value: float | None, interval: Interval | None = None) -> str:
     if value is None:
         return "n/a"
-    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    text = significant(value, 3)
     if interval is None:
         return text
     return f"{text} (95% interval {_figure(interval[0])} to {_figure(interval[1])})"

@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
+from ensemblist.cli.output import results
 from ensemblist.registry.store import Registry
 from tests.commands import run_command
 from tests.comparing.handmade import assembled, draw_rows
@@ -36,15 +38,31 @@ def test_the_leaderboard_shows_every_figure_whole(compare):
     assert (reply["predictor"], reply["champion"], reply["classes"]) == ("p", "both", ["no", "yes"])
     assert "agreement" not in reply and "predictions" not in reply["models"][0]
     for entry in reply["models"]:
-        (line,) = [
-            line
-            for line in printed.splitlines()
-            if line.split()[:2] == [entry["model"], entry["family"]]
-        ]
+        (line,) = [it for it in printed.splitlines() if it.startswith(f"{entry['model']}  ")]
         assert f"{entry['validation']['roc_auc']:.3f} [" in line
         assert entry["standing"]["verdict"] in line
         assert entry["latency"]["benchmark_one_row_us"] > 0
     assert "baseline" in printed and "than its best member" in printed
+
+
+def test_a_narrow_terminal_gets_the_ranking_first_and_loses_no_word(compare, monkeypatch):
+    piped = compare()
+    monkeypatch.setattr(results, "width", 80)
+    shown = compare()
+    assert max(map(len, shown.splitlines())) <= 80
+    assert {word for word in piped.split() if "─" not in word} <= set(shown.split())
+    ranking, details = (line for line in shown.splitlines() if line.startswith("both  "))
+    assert ranking.count("[") == 2 and "voting" in details
+
+
+def test_a_class_that_the_champion_misses_is_named_with_the_remedy(tmp_path, capsys):
+    rows = draw_rows("binary")
+    missed = replace(rows, matrix=rows.matrix + 10)
+    Registry(tmp_path).publish("p", assembled("binary", validation=missed))
+    assert run_command("compare", "p", "--registry", tmp_path) == 0
+    printed = capsys.readouterr().out
+    assert "finds none of the rows of class 'no'" in printed
+    assert "--positive-class 'no' --metric f1" in printed
 
 
 def test_the_test_rows_as_a_file_give_the_stored_test_figures(compare, file):

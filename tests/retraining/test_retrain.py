@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 
 import numpy as np
@@ -45,6 +46,22 @@ def retrain(trained, tmp_path, capsys):
 
     retrain.store = store
     return retrain
+
+
+def test_training_again_says_what_is_live_and_shows_results_despite_a_refusal(
+    retrain, tmp_path, capsys
+):
+    OLD.write_csv(file := tmp_path / "p.csv")
+    train = ["train", file, "--target", "y", "--models", "linear", "--budget", 600]
+    train += ["--registry", retrain.store.path]
+    assert "'skipped' is newly required" in run_command(*train, "--promote")
+    printed = capsys.readouterr().out
+    assert "the champion is linear" in printed
+    assert printed.endswith("Version 2 is published, not promoted: version 1 is live.\n")
+
+    assert run_command(*train, "--ignore", "skipped") == 0
+    assert run_command(*shlex.split(capsys.readouterr().out.rpartition(": ensemblist")[2])) == 0
+    assert retrain.store.live("p").version == 3
 
 
 def test_the_settings_are_repeated_and_the_new_version_waits(retrain):

@@ -13,6 +13,7 @@ from ensemblist.metrics.scoring import score
 from ensemblist.model import Model, decide
 from ensemblist.registry.compatibility import target_changes
 from ensemblist.registry.manifest import Interval
+from ensemblist.report.figures import significant
 from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table
 from ensemblist.version import Version
@@ -91,9 +92,10 @@ def judge(run: TrainedRun, live: Version, live_model: Model, *, has_test_file: b
         return Judgement("incomparable", f"{metric} is undefined here: {why}. {_ADVICE}", n_rows)
     verdict, gain, interval = paired_test(metric, target, rows, *answers)
     words = {"better": "better", "tied": "not proven better", "worse": "worse"}[verdict]
+    new_figure, live_figure = (significant(it.figures[metric] or 0) for it in (ours, theirs))
     reason = (
         f"On {n_rows:,} rows that neither learned from, the new champion has {metric} "
-        f"{ours.figures[metric]:.4g} and the live model {theirs.figures[metric]:.4g}: {words}."
+        f"{new_figure} and the live model {live_figure}: {words}."
     )
     return Judgement(verdict, reason, n_rows, gain, interval)
 

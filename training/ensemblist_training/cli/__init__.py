@@ -1,1 +1,1 @@
-"""The commands that make versions."""
+"""The commands that make versions, and the one that previews their table."""

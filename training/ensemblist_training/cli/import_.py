@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ensemblist.cli.lifecycle import describe_state, open_registry
+from ensemblist.cli.lifecycle import open_registry
 from ensemblist.cli.options import (
     DEFAULT_REGISTRY,
     AllowBreakingOption,
@@ -17,6 +17,7 @@ from ensemblist.cli.options import (
 from ensemblist.cli.output import print_json, remarks, results
 from ensemblist.cli.reading import with_read_options
 from ensemblist.tables.options import ReadOptions
+from ensemblist_training.cli.promoting import print_ending, try_to_promote
 
 
 @with_read_options
@@ -69,8 +70,6 @@ def command(
             positive_class=positive_class,
             ignore=split_commas(ignore),
             reading=reading,
-            promote=promote,
-            allow_breaking=allow_breaking,
         )
     checks = {
         record.name: {
@@ -78,19 +77,22 @@ def command(
         }
         for record in version.manifest.models
     }
-    state = open_registry(registry).live(name)
+    store = open_registry(registry)
+    refusal = try_to_promote(store, version, allow_breaking) if promote else None
     if as_json:
         print_json(
-            {"predictor": name, "version": version.number, "live": state.version}
+            {"predictor": name, "version": version.number, "live": store.live(name).version}
             | {"checks": checks, "leaderboard": compare([version])}
         )
-        return
-    for model, check in checks.items():
-        results.print(
-            f"{model}: largest difference from the original {check['largest_difference']:.2g}; "
-            f"one row is {check['speed_up']:,.0f}x faster.",
-            soft_wrap=True,
-        )
-    results.print()
-    print_leaderboard(version, as_json=False)
-    results.print(f"\nVersion {version.number} is published: {describe_state(state)}.")
+    else:
+        for model, check in checks.items():
+            results.print(
+                f"{model}: largest difference from the original {check['largest_difference']:.2g}; "
+                f"one row is {check['speed_up']:,.0f}x faster."
+            )
+        results.line()
+        print_leaderboard(version, as_json=False)
+        results.line()
+        print_ending(store, version, suggests_next=not refusal)
+    if refusal:
+        raise refusal

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Self
 
 import typer
+from rich.padding import Padding
 from rich.text import Text
 
 from ensemblist.cli.output import remarks
@@ -45,7 +46,7 @@ class ShownProgress(Progress):
                 gaps = f" ({column.missing:,} missing)" if column.missing else ""
                 by_type[column.type if column.used else "left out"].append(f"{column.name!r}{gaps}")
         for heading, names in by_type.items():
-            remarks.print(f"{'':9}{heading}: {listed(names, _MOST_NAMES)}")
+            remarks.print(Padding.indent(f"{heading}: {listed(names, _MOST_NAMES)}", 9))
 
     def note(self, text: str) -> None:
         remarks.print(f"{time.monotonic() - self.started:5.1f} s  {text}")

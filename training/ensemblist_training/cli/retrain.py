@@ -1,10 +1,10 @@
 """`ensemblist retrain`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ensemblist.cli.lifecycle import describe_state, open_registry
+from ensemblist.cli.lifecycle import open_registry
 from ensemblist.cli.options import (
     DEFAULT_REGISTRY,
     AllowBreakingOption,
@@ -16,14 +16,10 @@ from ensemblist.cli.options import (
 )
 from ensemblist.cli.output import print_json, results
 from ensemblist.cli.reading import FileArgument, with_read_options
-from ensemblist.errors import InputError, RegistryError
+from ensemblist.errors import InputError
 from ensemblist.tables.options import ReadOptions
 from ensemblist_training.cli.progress import ShownProgress
-
-if TYPE_CHECKING:
-    from ensemblist.registry.live import Choice
-    from ensemblist.registry.store import Registry
-    from ensemblist.version import Version
+from ensemblist_training.cli.promoting import print_ending, try_to_promote
 
 EXIT_STATUS = {
     "published": 0,
@@ -92,35 +88,18 @@ def command(
         outcome = "incomparable" if judgement.verdict == "incomparable" else "not_better"
         reasons.append(judgement.reason)
     if promote or (judgement and judgement.verdict == "better"):
-        refusal = _promote(store, version, allow_breaking, before if judgement else None)
+        refusal = try_to_promote(store, version, allow_breaking, before if judgement else None)
         outcome = "breaking_change" if refusal else "promoted"
-        reasons += [refusal] if refusal else []
+        reasons += [str(refusal)] if refusal else []
 
-    state = store.live(name)
     if as_json:
         print_json(
-            {"predictor": name, "version": version.number, "live": state.version}
+            {"predictor": name, "version": version.number, "live": store.live(name).version}
             | {"outcome": outcome, "reason": " ".join(reasons), "judgement": judgement}
             | {"leaderboard": compare([version])}
         )
     else:
         print_leaderboard(version, as_json=False)
-        done = "published and promoted" if outcome == "promoted" else "published, not promoted"
-        ending = f"Version {version.number} is {done}: {describe_state(state)}."
-        results.print("", *reasons, ending, sep="\n", soft_wrap=True)
+        results.print("", *reasons, sep="\n")
+        print_ending(store, version, suggests_next=outcome == "published")
     raise typer.Exit(EXIT_STATUS[outcome])
-
-
-def _promote(
-    store: "Registry", version: "Version", allow_breaking: bool, instead_of: "Choice | None"
-) -> str | None:
-    """Gives the refusal, if it would break today's callers."""
-    try:
-        store.promote(
-            version.predictor, version.number, allow_breaking=allow_breaking, instead_of=instead_of
-        )
-    except RegistryError as error:
-        if error.code != "breaking_change":
-            raise
-        return str(error)
-    return None

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import typer
 
+from ensemblist.cli.lifecycle import open_registry
 from ensemblist.cli.options import (
     DEFAULT_REGISTRY,
     AllowBreakingOption,
@@ -15,10 +16,12 @@ from ensemblist.cli.options import (
     RegistryOption,
     split_commas,
 )
+from ensemblist.cli.output import results
 from ensemblist.cli.reading import FileArgument, TypeOption, parse_types, with_read_options
 from ensemblist.errors import InputError
 from ensemblist.schema.columns import Task
 from ensemblist.tables.options import ReadOptions
+from ensemblist_training.cli.promoting import print_ending, try_to_promote
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -34,7 +37,9 @@ def command(
     file: FileArgument,
     *,
     target: Annotated[Word, _option("COLUMN", "The column to predict.")] = None,
-    name: Annotated[Word, typer.Option(help="The predictor's name; the file's unless set.")] = None,
+    name: Annotated[
+        Word, typer.Option("--name", metavar="NAME", help="The predictor's; the file's unless set.")
+    ] = None,
     budget: Annotated[Number, _option("SECONDS", "For the whole command; 60 unless set.")] = None,
     metric: Annotated[Word, _option("NAME", "What picks the champion, such as f1 or mae.")] = None,
     task: Annotated[Task | None, typer.Option(help="Inferred unless set.")] = None,
@@ -46,7 +51,9 @@ def command(
     time: Annotated[Word, _option("COLUMN", "Score only on later rows.")] = None,
     weight: Annotated[Word, _option("COLUMN", "Weight the rows.")] = None,
     ignore: Annotated[Word, _option("A,B", "Columns to leave out.")] = None,
-    use: Annotated[Word, _option("A,B", "Columns to keep though they look like leaks.")] = None,
+    use: Annotated[
+        Word, _option("A,B", "Columns to keep though they look like ids or leaks.")
+    ] = None,
     types: TypeOption = None,
     split_duplicates: Annotated[
         bool,
@@ -101,8 +108,6 @@ def command(
             rebalance=rebalance,
             max_latency_us=max_latency_us,
             seed=seed,
-            promote=promote,
-            allow_breaking=allow_breaking,
             cluster=cluster,
             registry=registry,
             progress=progress,
@@ -111,7 +116,14 @@ def command(
 
     from ensemblist.cli.leaderboard import print_leaderboard
 
+    store = open_registry(registry)
+    refusal = try_to_promote(store, version, allow_breaking) if promote else None
     print_leaderboard(version, as_json)
+    if not as_json:
+        results.line()
+        print_ending(store, version, suggests_next=not refusal)
+    if refusal:
+        raise refusal
 
 
 def _parse_floor(text: str | None) -> dict[str, float]:

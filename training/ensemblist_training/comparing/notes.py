@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.registry.manifest import ModelRecord
+from ensemblist.report.figures import significant
 from ensemblist_training.comparing.champion import NEGLIGIBLE_SHARE, Contender, pick_champion
 from ensemblist_training.comparing.thresholds import Tuner
 from ensemblist_training.options import Goal
@@ -73,4 +74,4 @@ def on_quality(
 
 
 def _figure(contender: Contender) -> str:
-    return f"{contender.estimate.metric.name} {contender.estimate.value:.4g}"
+    return f"{contender.estimate.metric.name} {significant(contender.estimate.value)}"

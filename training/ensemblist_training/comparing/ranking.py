@@ -5,6 +5,7 @@ from typing import Any
 
 from ensemblist.arrays import Matrix
 from ensemblist.metrics.catalogue import Metric
+from ensemblist.report.figures import significant
 from ensemblist.schema.columns import Target
 from ensemblist_training.rows import Rows
 
@@ -23,7 +24,8 @@ class Ranking:
 
     def in_words(self, error: float) -> str:
         is_untuned = self.metric.reads_labels and self.target.task == "binary"
-        return f"{self.metric.name} {self.value(error):.5g}" + " at a threshold of 0.5" * is_untuned
+        figure = significant(self.value(error))
+        return f"{self.metric.name} {figure}" + " at a threshold of 0.5" * is_untuned
 
     def described(self, trial: dict[str, Any], error: float) -> dict[str, Any]:
         """A search's trial, as the manifest keeps it."""

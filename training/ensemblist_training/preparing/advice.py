@@ -25,8 +25,8 @@ def advise(schema: Schema, rows: Rows, roles: dict[str, str]) -> Iterator[str]:
     dates = [column.name for column in schema.columns if column.type == "date"]
     if dates and "time" not in roles:
         yield (
-            "The rows are not split by date. If the model is to predict later ones, that flatters "
-            f"it: pass --time {dates[0]!r}."
+            f"If the model is to predict later rows, pass --time {dates[0]!r}: a random split "
+            "would flatter it."
         )
     if "time" in roles and "group" in roles:
         yield (

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 def command(
     file: FileArgument,
     *,
-    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What to predict; shows its leaks too.")
+    ] = None,
     task: Annotated[Task | None, typer.Option(help="Inferred if not given.")] = None,
     ignore: Annotated[str | None, typer.Option(metavar="A,B", help="Leave these out.")] = None,
     use: Annotated[str | None, typer.Option(metavar="A,B", help="Keep these in any case.")] = None,
@@ -30,11 +32,11 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Show how each column of a file is read, and whether training would use it."""
-    from ensemblist.schema.inferring.survey import survey
     from ensemblist.tables.reading import read_table
+    from ensemblist_training.preparing.preview import preview
 
     table = read_table(file, reading)
-    found = survey(
+    summaries, goal, notes = preview(
         table,
         target,
         task=task,
@@ -42,17 +44,14 @@ def command(
         ignore=split_commas(ignore),
         use=split_commas(use),
     )
-    goal = found.target.target if found.target else None
     if as_json:
         about = goal and {"name": goal.name, "task": goal.task, "classes": goal.classes}
-        print_json(
-            {"rows": len(table), "columns": found.summaries, "target": about, "notes": found.notes}
-        )
+        print_json({"rows": len(table), "columns": summaries, "target": about, "notes": notes})
         return
-    results.print(f"{len(table):,} rows, {len(found.summaries):,} columns")
-    results.print(_table_of(found.summaries))
-    for note in ([_describe_target(goal)] if goal else []) + found.notes:
-        results.print(note, soft_wrap=True)
+    results.print(f"{len(table):,} rows, {len(summaries):,} columns")
+    results.print(_table_of(summaries))
+    for note in ([_describe_target(goal)] if goal else []) + notes:
+        results.print(note)
 
 
 def _table_of(summaries: Sequence["ColumnSummary"]) -> Table:
@@ -79,7 +78,13 @@ def _describe_range(summary: "ColumnSummary") -> str:
     if summary.levels is not None:
         return f"{summary.levels:,} levels"
     ends = [end for end in (summary.min, summary.max) if end is not None]
-    return " to ".join(end if isinstance(end, str) else f"{end:.8g}" for end in ends)
+    return " to ".join(map(_describe_end, ends))
+
+
+def _describe_end(end: str | float) -> str:
+    if isinstance(end, str):
+        return end.partition("T")[0]
+    return f"{end:.16g}" if end % 1 == 0 else f"{end:.8g}"
 
 
 def _describe_target(target: Target) -> str:
