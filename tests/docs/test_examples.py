@@ -23,8 +23,8 @@ BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # An example is only parsed if it needs more than this test has, or is a part of our own source.
 # The test's own server stands in for `ensemblist serve`.
 ONLY_PARSED = re.compile(
-    r"^(dask|docker|kubectl|make|pip|python -m benchmarks|ensemblist serve)\b"
-    r"|--cluster|tritonclient|-> (Fitted|Compiled):"
+    r"^(dask|docker|kubectl|make|pip|ensemblist serve)\b"
+    r"|-m benchmarks|--cluster|tritonclient|-> (Fitted|Compiled):"
 )
 
 
