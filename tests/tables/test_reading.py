@@ -147,14 +147,23 @@ def test_limits_are_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_batches_join_up_to_the_whole_table(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH_BYTES", 1000)
     lines = [f'{n},"a\r\n""{"é" * (n > 150)}b"""\r\n' + "\r\n" * (n % 50 == 0) for n in range(300)]
     whole = read(tmp_path, "".join(["Title\r\nn,text\r\n", *lines]).encode(encoding))
-    parts = [batch.table for batch in read_batches(tmp_path / "table", ReadOptions())]
-    assert len(parts) > 3
+    monkeypatch.setattr(reading, "_BATCH_BYTES", 1000)
+    assert len(list(read_batches(tmp_path / "table", ReadOptions()))) > 3
+    joined = read_table(tmp_path / "table")
     assert len(whole) == 300
-    assert pl.concat(part.frame for part in parts).equals(whole.frame)
-    assert [n for part in parts for n in part.row_numbers] == whole.row_numbers.tolist()
+    assert joined.frame.equals(whole.frame)
+    assert joined.row_numbers.tolist() == whole.row_numbers.tolist()
+
+
+def test_long_json_lines_give_each_column_one_dtype(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BATCH_BYTES", 100)
+    table = read(tmp_path, '{"a": 1}\n' * 50 + '{"a": 1.5, "b": "late"}\n')
+    assert table.frame.to_dict(as_series=False) == {
+        "a": [1.0] * 50 + [1.5],
+        "b": [None] * 50 + ["late"],
+    }
 
 
 def test_a_request_keeps_its_rows_of_nulls():
