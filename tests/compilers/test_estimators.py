@@ -51,6 +51,9 @@ CLASSIFIERS = [
     svm.SVC(probability=True),
     CalibratedClassifierCV(svm.SVC(), cv=2, ensemble=False),
     CalibratedClassifierCV(naive_bayes.GaussianNB(), cv=2, method="isotonic"),
+    CalibratedClassifierCV(LOGISTIC, cv=2),
+    CalibratedClassifierCV(tree.DecisionTreeClassifier(max_depth=4), cv=2),
+    CalibratedClassifierCV(LOGISTIC, cv=2, method="isotonic"),
     CalibratedClassifierCV(LOGISTIC, cv=2, method="temperature"),
     CalibratedClassifierCV(naive_bayes.GaussianNB(), cv=2, method="temperature"),
     neighbors.KNeighborsClassifier(),
@@ -165,6 +168,16 @@ def test_pure_leaves_share_their_values():
     estimator, _ = fitted(ensemble.RandomForestClassifier(**FEW), "multiclass")
     (sums,) = compiled_on_input(estimator).scores.inputs
     assert sums.step.leaf_values.shape == (4, 4)
+
+
+@pytest.mark.parametrize("kind", [tree.DecisionTreeRegressor, ensemble.RandomForestRegressor])
+def test_a_tree_that_splits_on_sets_of_categories_is_refused(kind):
+    estimator, _ = fitted(kind(max_depth=2), "regression")
+    # Set by hand, because scikit-learn 1.9 cannot fit such a tree.
+    for member in getattr(estimator, "estimators_", [estimator]):
+        member.is_categorical_ = np.arange(4) == CATEGORY
+    with pytest.raises(CompileError, match="categorical_features"):
+        compiled_on_input(estimator)
 
 
 class Tweaked(linear_model.Ridge):

@@ -26,7 +26,7 @@ from ensemblist_training.importing.original import Original, RefusedError
 _N_MIXED_ROWS = 64
 _N_JUMPS = 128
 _N_NUDGES = 16
-_SMOOTH = (Concatenate, Dense, Link, Mean, Select, Standardize)
+_SMOOTH = (Concatenate, Dense, Mean, Select, Standardize)
 
 
 class Agreement(NamedTuple):
@@ -113,7 +113,10 @@ def _jumps_after_rounding(ends: Sequence[Node]) -> list[Node]:
     jumping = []
     for node in in_order(ends):
         step, is_exact = node.step, exact.issuperset(node.inputs)
-        may_jump = not isinstance(step, _SMOOTH)
+        # Near 0, the logarithm of a probability's complement magnifies its last digit.
+        may_jump = (
+            step.function == "log" if isinstance(step, Link) else not isinstance(step, _SMOOTH)
+        )
         if isinstance(step, Formulas):
             is_exact &= bool((step.operations <= Operation.BIN).all())
             may_jump = bool(np.isin(step.operations, [Operation.AT_LEAST, Operation.BIN]).any())

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
 from ensemblist.graph.node import Node
-from ensemblist.graph.steps.columns import Select
+from ensemblist.graph.steps.columns import Concatenate, Select
+from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.shares import Interpolate, Normalize
 from ensemblist_training.compilers.compiled import (
@@ -20,6 +22,10 @@ from ensemblist_training.compilers.compiled import (
 )
 from ensemblist_training.compilers.estimators import compile_estimator, compiles, members_on
 from ensemblist_training.compilers.scikit.bagging import averaged
+
+# 1.9 calibrates a member's margins if it has any. 1.10 prefers its probabilities.
+_PREFERS_MARGINS = sklearn.__version__.startswith("1.9.")
+_EPSILON = float(np.finfo(np.float64).eps)
 
 
 @compiles(FrozenEstimator)
@@ -37,21 +43,42 @@ def compile_calibrated(estimator: Any, compile_member: MemberCompiler) -> Compil
     for fold in estimator.calibrated_classifiers_:
         member = compile_member(fold.estimator, None)
         calibrate = _with_temperature if fold.method == "temperature" else _class_by_class
-        folds.append(Compiled(calibrate(fold, member), tolerance=member.tolerance))
+        scores = calibrate(fold, _uncalibrated(member, fold.method))
+        folds.append(Compiled(scores, tolerance=member.tolerance))
     return averaged(folds)
 
 
-def _with_temperature(fold: Any, member: Compiled) -> Node:
-    logits = member.margins or Link("log")(rescaled(member.scores, 1.0, 1e-12))
+def _uncalibrated(member: Compiled, method: str) -> Node:
+    """What the library hands to its calibrators."""
+    if member.margins and (_PREFERS_MARGINS or not member.has_probabilities):
+        return member.margins
+    shares = member.scores
+    if method == "temperature" and _PREFERS_MARGINS:
+        return Link("log")(rescaled(shares, 1.0, 1e-12))
+    if shares.width == 2:
+        shares = Select(np.array([1]))(shares)
+    if method == "temperature":
+        return _clipped_log(with_complement(shares) if shares.width == 1 else shares)
+    if method == "isotonic" or _PREFERS_MARGINS:
+        return shares
+    both_logs = _clipped_log(Concatenate()(shares, rescaled(shares, -1.0, 1.0)))
+    each = np.eye(shares.width)
+    return Dense(np.vstack([each, -each]), np.zeros(shares.width))(both_logs)
+
+
+def _clipped_log(shares: Node) -> Node:
+    ends = [np.array([_EPSILON, 1 - _EPSILON])] * shares.width
+    return Link("log")(Interpolate.of(ends, ends)(shares))
+
+
+def _with_temperature(fold: Any, logits: Node) -> Node:
     # One margin s stands for the two logits -s and s.
     factor = float(fold.calibrators[0].beta_) * (2 if logits.width == 1 else 1)
     return probabilities(rescaled(logits, factor))
 
 
-def _class_by_class(fold: Any, member: Compiled) -> Node:
-    raw, calibrators = member.margins or member.scores, fold.calibrators
-    if member.margins is None and raw.width == 2:
-        raw = Select(np.array([1]))(raw)
+def _class_by_class(fold: Any, raw: Node) -> Node:
+    calibrators = fold.calibrators
     if fold.method == "sigmoid":
         slopes, offsets = np.array([(-each.a_, -each.b_) for each in calibrators]).T
         shares = Link("sigmoid")(rescaled(raw, slopes, offsets))

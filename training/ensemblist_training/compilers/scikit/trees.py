@@ -46,6 +46,9 @@ def neutral_tree(member: Any, values: Matrix | None = None, first_output: int = 
     """A fitted tree, with its own values at the nodes unless others are given."""
     if member.n_outputs_ > 1:
         raise refusal(member, "several targets", "Fit one model for each target.")
+    # From scikit-learn 1.10, a tree can split on sets of categories.
+    if getattr(member, "is_categorical_", None) is not None:
+        raise refusal(member, "categorical_features", "Refit it with an encoder before it.")
     nodes = member.tree_
     return Tree(
         feature=np.maximum(nodes.feature, LEAF),
