@@ -97,7 +97,7 @@ def test_a_saved_xgboost_wrapper_still_stops_at_its_best_round(xgboost, tmp_path
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"booster": "dart"}, "dropout"),
+        ({"booster": "dart", "rate_drop": 0.5}, "dropout"),
         ({"booster": "gblinear"}, "linear booster"),
         ({"missing": 0}, "stands for a gap"),
         ({"objective": "survival:cox"}, "survival:cox"),

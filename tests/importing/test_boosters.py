@@ -1,3 +1,5 @@
+import pickle
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -5,7 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier, VotingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -106,6 +110,63 @@ def test_catboosts_own_order_of_classes_is_sorted(table, imported):
     model = imported(original, frame, target).model()
     assert model.classes == ["high", "low", "mid"]
     assert_array_equal(model.predict(frame), original.predict(frame).ravel())
+
+
+def test_lightgbm_takes_booleans_as_categories(table, imported):
+    frame, target = table
+    frame = frame[NUMBERS].assign(is_male=frame.sex == "male")
+    typed = frame.astype({"is_male": "category"})
+    original = lightgbm.LGBMClassifier(**LIGHT).fit(typed, target)
+    model = imported(original, frame, target).model()
+    assert_allclose(model.predict_proba(frame), original.predict_proba(typed))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: VotingClassifier([("one", cat()), ("two", cat())], voting="soft"),
+        lambda: StackingClassifier([("one", cat()), ("two", LogisticRegression())], cv=2),
+        lambda: CalibratedClassifierCV(cat(), cv=2),
+        lambda: FixedThresholdClassifier(cat(), threshold=0.3),
+        lambda: TunedThresholdClassifierCV(cat(), cv=0.3, random_state=0),
+        lambda: VotingClassifier(
+            [("one", LogisticRegression()), ("two", lightgbm.LGBMClassifier(**LIGHT))],
+            voting="soft",
+        ),
+    ],
+    ids=["vote", "stack", "calibrated", "fixed", "tuned", "lightgbm"],
+)
+def test_a_wrapper_around_a_booster_finds_its_columns_by_name(make, table, imported):
+    frame, target = table[0][["fare", "debt"]].rename(columns={"fare": "fare paid"}), table[1]
+    # CatBoost forgets how many columns it has when it is pickled.
+    original = pickle.loads(pickle.dumps(make().fit(frame, target)))
+    model = imported(original, frame.iloc[:, ::-1], target).model()
+    assert_allclose(model.predict_proba(frame), original.predict_proba(frame), atol=1e-6)
+
+
+def test_catboosts_own_threshold_decides_the_labels(table, imported, tmp_path):
+    frame, target = table[0][NUMBERS], table[1]
+    original = cat().fit(frame, target)
+    original.set_probability_threshold(0.3)
+    original.save_model(tmp_path / "saved.cbm")
+    version = imported({"fitted": original, "saved": tmp_path / "saved.cbm"}, frame, target)
+    for name in ("fitted", "saved"):
+        assert_array_equal(version.model(name).predict(frame), original.predict(frame))
+
+
+@pytest.mark.parametrize(
+    ("kind", "objective", "classes"),
+    [("XGBClassifier", "reg:logistic", [0, 1]), ("XGBRegressor", "binary:logistic", [])],
+)
+def test_an_xgboost_file_has_the_task_of_the_wrapper_that_saved_it(
+    kind, objective, classes, table, imported, tmp_path
+):
+    frame, target = table[0][NUMBERS], table[1]
+    original = getattr(pytest.importorskip("xgboost"), kind)(n_estimators=4, objective=objective)
+    original.fit(frame, target).save_model(tmp_path / "saved.json")
+    model = imported(tmp_path / "saved.json", frame, target).model()
+    assert list(model.classes) == classes
+    assert_allclose(model.predict(frame), original.predict(frame), atol=1e-6)
 
 
 def test_each_boosters_own_file_is_read_and_its_numbered_classes_are_named(

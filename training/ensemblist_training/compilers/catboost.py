@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import catboost
 import msgspec
 import numpy as np
+from scipy.special import logit
 
 from ensemblist.errors import CompileError
 from ensemblist.graph.node import Node
 from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.trees import LEAF, Tree, Trees
+from ensemblist.graph.steps.votes import Exceeds
 from ensemblist_training.compilers.compiled import (
     SINGLE_PRECISION,
     Compiled,
@@ -59,7 +61,7 @@ def compile_catboost(
     raw = Trees.of(trees, reader.base)(features)
     if loss in _CLASSIFYING:
         # It has a quicker and rougher exp of its own.
-        return Compiled(probabilities(raw), tolerance=SINGLE_PRECISION)
+        return Compiled(probabilities(raw), _labels(estimator, raw), tolerance=SINGLE_PRECISION)
     if loss in _LOG_LINKED:
         return Compiled(Link("exp")(raw), tolerance=SINGLE_PRECISION)
     return Compiled(raw)
@@ -73,6 +75,12 @@ def native_scores(model: catboost.CatBoost, rows: Any) -> Any:
 
 def _loss(estimator: Any) -> str:
     return str(estimator.get_all_params()["loss_function"]).partition(":")[0]
+
+
+def _labels(estimator: Any, raw: Node) -> Node | None:
+    """`set_probability_threshold` is kept in the model's own files too."""
+    threshold = float(estimator.get_metadata().get("binclass_probability_threshold", 0.5))
+    return None if threshold == 0.5 or raw.width > 1 else Exceeds(float(logit(threshold)))(raw)
 
 
 def _exported(estimator: Any, levels: Mapping[int, Sequence[str]]) -> Json:

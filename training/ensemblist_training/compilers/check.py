@@ -41,7 +41,8 @@ def check_equal(estimator: Any, compiled: Compiled, matrix: Matrix) -> float:
     defined = ~undefined_rows(ends, rows)
     scores, *labels = Plan(ends).run(rows)
     name = type(estimator).__name__
-    if labels and (labels[0][:, 0] != library_labels(estimator, rows))[defined].any():
+    expected_labels = library_labels(estimator, rows) if labels else None
+    if expected_labels is not None and (labels[0][:, 0] != expected_labels)[defined].any():
         raise CompileError(f"The compiled {name} does not give the same labels as its library.")
     return difference(expected[defined], scores[defined], compiled.tolerance, name)
 

@@ -84,9 +84,12 @@ def native_scores(booster: xgboost.Booster, rows: Any) -> Any:
 
 
 def _gives_classes(estimator: Any, objective: str) -> bool:
-    if isinstance(estimator, xgboost.Booster):
-        return objective == "binary:logistic" or objective in _MULTICLASS
-    return isinstance(estimator, xgboost.XGBClassifier)
+    if not isinstance(estimator, xgboost.Booster):
+        return isinstance(estimator, xgboost.XGBClassifier)
+    if objective in _LOGISTIC and (wrapper := estimator.attr("scikit_learn")):
+        # Either wrapper takes either of these, and its file says which of them saved it.
+        return "classifier" in wrapper
+    return objective == "binary:logistic" or objective in _MULTICLASS
 
 
 def _n_rounds(estimator: Any) -> int:

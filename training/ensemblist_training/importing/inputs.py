@@ -5,11 +5,17 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.feature_selection import SelectFromModel
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from ensemblist.errors import CompileError
 from ensemblist_training.compilers.estimators import library_of
+
+_AROUND_ONE = (
+    FixedThresholdClassifier | FrozenEstimator | SelectFromModel | TunedThresholdClassifierCV
+)
 
 
 def fitted_columns(estimator: Any) -> tuple[list[str] | None, int | None]:
@@ -45,17 +51,34 @@ def _require_fitted(estimator: Any) -> None:
 
 
 def _first_to_read(estimator: Any) -> Iterator[Any]:
-    """The estimator and its parts, in the order that a row meets them."""
-    if hasattr(estimator, "steps"):
-        for _, step in estimator.steps:
-            yield from _first_to_read(step)
-    elif (inner := getattr(estimator, "best_estimator_", None)) is not None:
-        yield from _first_to_read(inner)
-    else:
+    """The innermost parts, in the order that a row meets them.
+
+    A wrapper only copies the columns from one of its parts, and a pickled CatBoost tells it none.
+    """
+    parts = _parts(estimator)
+    for part in parts:
+        yield from _first_to_read(part)
+    if not parts:
         yield estimator
-        # A wrapper around a frozen or prefitted model may not have looked at the columns itself.
-        if (inner := getattr(estimator, "estimator", None)) is not None:
-            yield from _first_to_read(inner)
+
+
+def _parts(estimator: Any) -> list[Any]:
+    if hasattr(estimator, "steps"):
+        return [step for _, step in estimator.steps]
+    if isinstance(estimator, _AROUND_ONE):
+        # Around a model that is already fitted, these need no fit of their own.
+        return [vars(estimator).get("estimator_", estimator.estimator)]
+    if hasattr(estimator, "named_estimators_"):
+        return sorted(estimator.estimators_, key=_changes_names)
+    if hasattr(estimator, "calibrated_classifiers_"):
+        return [estimator.calibrated_classifiers_[0].estimator]
+    inner = (getattr(estimator, name, None) for name in ("best_estimator_", "regressor_"))
+    return [part for part in inner if part is not None]
+
+
+def _changes_names(estimator: Any) -> bool:
+    """LightGBM writes a space in a name as an underscore, which the other members would refuse."""
+    return library_of(next(_first_to_read(estimator))) == "lightgbm"
 
 
 def _own_columns(estimator: Any) -> tuple[list[str] | None, int]:

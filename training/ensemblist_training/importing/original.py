@@ -79,7 +79,8 @@ class Original:
                 known = {value: value for value in column.known}
                 met = dict.fromkeys(value for value in values.tolist() if not is_gap(value))
                 kind = type(next(iter(known), ""))
-                known |= {value: kind(value) for value in met if value not in known}
+                # Among booleans an unseen number would become True, so it is passed as a gap.
+                known |= {x: kind(x) for x in met if x not in known and kind(x) == x}
                 columns[i] = pd.Categorical([known.get(value) for value in values.tolist()])
             elif values.dtype == object:
                 columns[i] = pd.Series(values, dtype=object)
