@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import BatchedCalls
 
-from ensemblist.errors import InputError, how_to_install
+from ensemblist.errors import EnsemblistError, InputError, how_to_install
 
 R = TypeVar("R")
 
@@ -27,6 +27,7 @@ class Cluster:
             self._client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address!r}: {error}.") from error
+        self._address = address
         self._backend: Any = None
         try:
             self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
@@ -47,10 +48,16 @@ class Cluster:
         # this machine when the cluster is down to one thread.
         calls = BatchedCalls([joblib.delayed(function)(self._shared, item)], (None, None))
         outcome: Future[R] = Future()
+        if self._client.status != "running":
+            # The backend would log the failure and leave the caller waiting.
+            outcome.set_exception(self._lost())
+            return outcome
 
         def settle(sent: Future[Any]) -> None:
             try:
                 outcome.set_result(self._backend.retrieve_result_callback(sent.result())[0])
+            except CancelledError:
+                outcome.set_exception(self._lost())
             except Exception as error:
                 outcome.set_exception(error)
 
@@ -70,3 +77,9 @@ class Cluster:
         if self._backend is not None:
             self._backend.stop_call()
         self._client.close()
+
+    def _lost(self) -> EnsemblistError:
+        return EnsemblistError(
+            f"The Dask cluster at {self._address!r} lost its scheduler, or all of the workers that "
+            "it began with. See its log, and run the command again."
+        )
