@@ -17,7 +17,7 @@ from ensemblist.graph.plan import evaluate
 from ensemblist.graph.stored import StoredGraph, restore, store
 from ensemblist_training.compilers.check import check_equal
 from ensemblist_training.compilers.estimators import compile_estimator
-from ensemblist_training.methods.catalogue import METHODS, check_settings, holds_training_rows
+from ensemblist_training.methods.catalogue import METHODS, check_settings, underlying_method
 from ensemblist_training.rows import Rows
 from tests.methods.jobs import job_for, scores_of
 
@@ -133,8 +133,8 @@ def test_a_wrong_setting_is_named(name, settings, message):
 
 
 def test_a_bag_of_neighbours_is_marked_as_holding_rows():
-    assert holds_training_rows("bagging", {"base": "knn"})
-    assert not holds_training_rows("bagging", {})
+    assert underlying_method("bagging", {"base": "knn"}).holds_training_rows
+    assert not underlying_method("bagging", {}).holds_training_rows
 
 
 def test_the_catalogue_loads_no_library():

@@ -123,3 +123,8 @@ def test_a_latency_limit_that_nothing_meets_picks_the_fastest(tmp_path):
 def test_a_wrong_option_is_named_before_any_fit(options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         train(made_up_table("binary"), tmp_path, **options)
+
+
+def test_a_misspelt_method_is_refused_before_the_table_is_read(tmp_path):
+    with pytest.raises(InputError, match="Did you mean 'lightgbm'"):
+        train(tmp_path / "never-opened.csv", tmp_path, models=["lihgtgbm"])

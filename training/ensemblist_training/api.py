@@ -85,9 +85,11 @@ def train_version(
     with closing(_start_workers(cluster)) as workers, threadpool_limits(1, "blas"):
         # Imported only now, so that these load while the workers load theirs.
         from ensemblist.tables.reading import read_table
+        from ensemblist_training.planning.agenda import with_members
         from ensemblist_training.preparing.dataset import prepare
         from ensemblist_training.run import run
 
+        with_members(options.models)  # Refuses a misspelt name before a long read.
         deadline = progress.started + options.budget + _compile_kernels()
         progress.working_on("Reading")
         reading = options.columns.reading

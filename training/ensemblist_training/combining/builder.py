@@ -18,7 +18,7 @@ from ensemblist_training import splits
 from ensemblist_training.combining.combiners import COMBINERS, Combined, CombinerJob, Ensemble
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.fitting.task import Workload
-from ensemblist_training.methods.catalogue import holds_training_rows
+from ensemblist_training.methods.catalogue import underlying_method
 
 _N_FOLDS = 5
 
@@ -157,5 +157,5 @@ def _recipe(
         members={member.name: weight for member, weight in used.items()},
         training_seconds=seconds + sum(recipe.training_seconds for recipe in recipes),
         holds_training_rows=any(recipe.holds_training_rows for recipe in recipes)
-        or bool(meta and holds_training_rows(meta.method, meta.settings)),
+        or bool(meta and underlying_method(meta.method, meta.settings).holds_training_rows),
     )

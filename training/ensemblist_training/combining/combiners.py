@@ -20,21 +20,11 @@ from ensemblist.schema.columns import Column, Schema
 from ensemblist_training import splits
 from ensemblist_training.combining.weights import blend_weights, pool_weights
 from ensemblist_training.compilers.compiled import mean, rescaled
-from ensemblist_training.methods.catalogue import METHODS, base_of
+from ensemblist_training.methods.catalogue import underlying_method
 from ensemblist_training.methods.learner import Learner
 from ensemblist_training.rows import Rows
 
 _STOPPING_SHARE = 0.2
-# Any other meta-model has no use for rows to stop on, and learns from all of them.
-_STOP_EARLY = {
-    "catboost",
-    "gradient_boosting",
-    "hist_gradient_boosting",
-    "lightgbm",
-    "mlp",
-    "mlp_soap",
-    "xgboost",
-}
 
 
 @dataclass(frozen=True)
@@ -134,7 +124,7 @@ def _meta_model(job: CombinerJob, learner: Learner) -> Combined:
         columns += job.schema.columns
 
     rows, stopping_rows = replace(job.rows, matrix=evaluate(inputs, job.rows.matrix)), None
-    if job.rounds is None and _stops_early(learner):
+    if job.rounds is None and underlying_method(learner.method, learner.settings).stops_early:
         # Stopping on the rows that will score it would flatter the stack against its members.
         rest_idx, held_idx = splits.hold_out(
             rows, job.schema.target.task, _STOPPING_SHARE, job.seed
@@ -146,11 +136,6 @@ def _meta_model(job: CombinerJob, learner: Learner) -> Combined:
     schema = replace_fields(job.schema, columns=columns)
     model = fit_model(schema, learner, rows, effort)
     return Combined(graft(model.scores, {None: inputs}), rounds=model.rounds)
-
-
-def _stops_early(learner: Learner) -> bool:
-    method = base_of(learner.settings) if learner.method == "bagging" else METHODS[learner.method]
-    return method.name in _STOP_EARLY
 
 
 @dataclass(frozen=True)

@@ -51,17 +51,17 @@ _ALL = [
     _method("bayes_net", "base", "codes", tasks=_CLASSIFICATION),
     _method("rules", "base", "codes"),
     _method("svm", "base", "scaled", holds_training_rows=True),
-    _method("mlp", "base", "scaled"),
-    _method("mlp_soap", "base", "scaled"),
+    _method("mlp", "base", "scaled", stops_early=True),
+    _method("mlp_soap", "base", "scaled", stops_early=True),
     _method("bagging", "bagging", _encoding_of_base),
     _method("random_forest", "bagging", "numeric"),
     _method("extra_trees", "bagging", "numeric"),
     _method("adaboost", "boosting", "filled"),
-    _method("gradient_boosting", "boosting", "filled"),
-    _method("hist_gradient_boosting", "boosting", "native"),
-    _method("lightgbm", "boosting", "native"),
-    _method("xgboost", "boosting", "native", extra="xgboost"),
-    _method("catboost", "boosting", "numeric", extra="catboost"),
+    _method("gradient_boosting", "boosting", "filled", stops_early=True),
+    _method("hist_gradient_boosting", "boosting", "native", stops_early=True),
+    _method("lightgbm", "boosting", "native", stops_early=True),
+    _method("xgboost", "boosting", "native", stops_early=True, extra="xgboost"),
+    _method("catboost", "boosting", "numeric", stops_early=True, extra="catboost"),
 ]
 METHODS = {method.name: method for method in _ALL}
 
@@ -81,6 +81,6 @@ def check_settings(name: str, settings: dict[str, Any], task: Task) -> None:
         check_settings(base.name, base_settings, task)
 
 
-def holds_training_rows(name: str, settings: dict[str, Any]) -> bool:
-    """Whether the model's arrays will hold rows, as those of bagged neighbours also do."""
-    return (base_of(settings) if name == "bagging" else METHODS[name]).holds_training_rows
+def underlying_method(name: str, settings: dict[str, Any]) -> Method:
+    """The method that does the learning: for a bag, its base."""
+    return base_of(settings) if name == "bagging" else METHODS[name]

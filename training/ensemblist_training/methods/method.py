@@ -71,4 +71,6 @@ class Method:
     tasks: tuple[Task, ...] = get_args(Task)
     extra: str | None = None
     """The optional dependency that it needs, by the name of both the extra and the module."""
+    stops_early: bool = False
+    """Whether it has a use for a job's stopping rows."""
     holds_training_rows: bool = False

@@ -38,7 +38,7 @@ def draw_up(options: RunOptions, workload: Workload) -> Agenda:
     task, agenda = workload.schema.target.task, Agenda()
     variants = {entry.name: entry.learner for entry in defaults if entry.name not in METHODS}
     searches = []
-    for name, model in _with_members(options.models).items():
+    for name, model in with_members(options.models).items():
         method = _method_of(name, model)
         if obstacle := _obstacle(method, task):
             agenda.notes.append(f"Skipped {name}: {obstacle}.")
@@ -56,7 +56,7 @@ def draw_up(options: RunOptions, workload: Workload) -> Agenda:
     return agenda
 
 
-def _with_members(models: dict[str, ModelOptions]) -> dict[str, ModelOptions]:
+def with_members(models: dict[str, ModelOptions]) -> dict[str, ModelOptions]:
     """With "all" spelt out, and with the members that the ensembles need."""
     models = dict(models)
     if models.pop("all", None) is not None:

@@ -12,7 +12,7 @@ from ensemblist.registry.manifest import Recipe
 from ensemblist_training.combining.builder import FinishedMember
 from ensemblist_training.compilers.compiled import mean
 from ensemblist_training.fitting.task import FitRecord
-from ensemblist_training.methods.catalogue import METHODS, holds_training_rows
+from ensemblist_training.methods.catalogue import METHODS, underlying_method
 from ensemblist_training.methods.learner import Learner
 from ensemblist_training.planning.entry import Entry
 
@@ -83,7 +83,9 @@ class Member:
             family=method.family,
             settings=self.learner.described() | ({"rounds": model.rounds} if model.rounds else {}),
             training_seconds=sum(record.seconds for record in records),
-            holds_training_rows=holds_training_rows(method.name, self.learner.settings),
+            holds_training_rows=underlying_method(
+                method.name, self.learner.settings
+            ).holds_training_rows,
             out_of_bag=model.out_of_bag,
             rules=model.rules,
             learning_curve=curve[:: len(curve) // _CURVE_POINTS + 1],
