@@ -28,7 +28,6 @@ class Service:
     def __init__(self, settings: Settings, counters: Path) -> None:
         self.settings = settings
         self.key = settings.key()
-        self.counters_folder = counters
         self.shelf = Shelf(settings.registry, cache_mb=settings.cache_mb)
         self.shadows = Shadows(self._count_shadow)
         self.pool = Pool(settings.max_waiting)

@@ -84,7 +84,7 @@ def example_of(column: Column, filled: Floats) -> Label | None:
         return format_date(middle // step * step, column.date_order)
     # To the first digit of the spread, which keeps a year or a latitude within its range.
     scale = high - low or abs(middle) or 1.0
-    rounded = round(middle, -int(np.floor(np.log10(scale))))
+    rounded = round(middle, -int(np.floor(np.log10(scale)))) + 0.0  # Not -0.0.
     return round(rounded) if abs(rounded) < 2**53 and not (spread % 1).any() else rounded
 
 
