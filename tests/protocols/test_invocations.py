@@ -34,6 +34,15 @@ def test_each_json_form_gets_the_answers_of_predict(http, form, n_rows):
     assert answers(http.post("/invocations", content=body)) == expected
 
 
+@pytest.mark.parametrize("n_rows", [8, 3000])
+def test_a_list_in_a_cell_is_refused_in_a_batch_of_any_size(http, n_rows):
+    columns = pl.DataFrame(make_rows(n=n_rows)).to_dict(as_series=False)
+    columns["city"][5] = ["two", "cities"]
+    reply = http.post("/invocations", json={"inputs": columns})
+    assert reply.status_code == 422
+    assert "Row 5, column 'city'" in reply.json()["error"]
+
+
 @pytest.mark.parametrize("has_header", [True, False])
 def test_csv_may_have_a_header_and_can_be_answered_line_for_line(http, has_header):
     rows = make_rows()

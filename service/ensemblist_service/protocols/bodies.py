@@ -46,8 +46,13 @@ def rows_of_columns(names: list[str], columns: Sequence[Cells]) -> Rows:
     if len(lengths := set(map(len, columns))) != 1:
         raise InputError("Send every column, each with one value for each row.", "invalid_body")
     (n_rows,) = lengths
-    if n_rows * len(columns) <= _FEW_CELLS:
+    # A frame would take a nested cell as text, where the reader of rows refuses it.
+    if n_rows * len(columns) <= _FEW_CELLS or any(map(_has_nested_cell, columns)):
         lists = (cells.tolist() if isinstance(cells, np.ndarray) else cells for cells in columns)
         return Rows(list(zip(*lists, strict=True)), n_rows, names)
     series = [pl.Series(c) if isinstance(c, np.ndarray) else series_from_cells(c) for c in columns]
     return Rows(named_frame(names, series), n_rows)
+
+
+def _has_nested_cell(cells: Cells) -> bool:
+    return isinstance(cells, list) and not {list, dict}.isdisjoint(map(type, cells))
