@@ -120,7 +120,7 @@ def one_row(**changes):
         ("binary", "{}", 422, "exactly one form"),
         ("binary", '{"rows": []}', 422, "no rows"),
         ("binary", '{"columns": ["age"], "data": [[1, 2]]}', 422, ""),
-        pytest.param("binary", '{"x":' + "[" * 100_000, 422, "nested", id="nested"),
+        pytest.param("binary", '{"x":' + "[" * 1_000_000, 422, "nested", id="nested"),
     ],
 )
 def test_bad_input_is_told_what_is_wrong(http, path, body, status, said):
