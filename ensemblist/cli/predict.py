@@ -1,7 +1,5 @@
 """`ensemblist predict`: a model's answer for every row of a file."""
 
-import signal
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,6 +11,7 @@ from rich.progress import Progress
 from ensemblist.cli.options import DEFAULT_REGISTRY, PredictorArgument, RegistryOption, split_commas
 from ensemblist.cli.output import remarks
 from ensemblist.cli.reading import FileArgument, with_read_options
+from ensemblist.cli.stopping import exiting_on_sigterm
 from ensemblist.errors import InputError
 from ensemblist.tables.options import ReadOptions
 
@@ -70,12 +69,8 @@ def command(
     loaded = load(name, registry, model, version)
     job = Job(loaded, loaded.encoder, split_commas(keep), coverage, explain)
     predicted = predict_batches(job, read_batches(file, reading), cluster)
-    # Leaving by an exception removes the unfinished file.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    with exiting_on_sigterm():
         write_table(_with_progress(predicted, shows_bar=output is not None), output)
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _with_progress(batches: Iterable["Predicted"], shows_bar: bool) -> Iterator["pl.DataFrame"]:

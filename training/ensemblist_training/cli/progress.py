@@ -3,6 +3,7 @@
 import sys
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 import typer
@@ -10,6 +11,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ensemblist.cli.output import remarks
+from ensemblist.cli.stopping import exiting_on_sigterm
 from ensemblist.errors import listed
 from ensemblist_training.progress import Progress
 
@@ -26,13 +28,15 @@ class ShownProgress(Progress):
         # program did before it called the command.
         self.started -= min(time.process_time(), 1.0)
         self._status = remarks.status("Starting", refresh_per_second=4)
+        self._entered = ExitStack()
 
     def __enter__(self) -> Self:
-        self._status.start()
+        self._entered.enter_context(exiting_on_sigterm())
+        self._entered.enter_context(self._status)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._status.stop()
+        self._entered.close()
 
     def read(self, dataset: "Dataset") -> None:
         target = dataset.schema.target
