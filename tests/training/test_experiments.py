@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 import ensemblist
+from ensemblist.errors import InputError
 from ensemblist_training.api import options_of
 from ensemblist_training.combining.combiners import COMBINERS
 from ensemblist_training.config import run_options
@@ -58,6 +59,12 @@ def test_a_config_states_splits_searches_and_ensembles(tmp_path):
     np.testing.assert_allclose(mix, (tree + 3 * linear) / 4)
     assert options_of(version.manifest) == run_options({}, config)
     assert not any("best trial" in note for note in version.manifest.notes)
+
+
+def test_an_option_that_a_config_cannot_hold_is_sent_to_the_command_line(tmp_path):
+    (config := tmp_path / "config.toml").write_text('name = "churn"')
+    with pytest.raises(InputError, match="Give it as --name"):
+        run_options({}, config)
 
 
 def test_a_search_reads_only_training_rows_and_its_best_trial_is_called_that(tmp_path):

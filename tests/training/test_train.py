@@ -117,6 +117,10 @@ def test_a_latency_limit_that_nothing_meets_picks_the_fastest(tmp_path):
         ({"models": {"stacking": {"members": ["lineer"]}}}, "Did you mean 'linear'"),
         ({"models": {"voting": {"members": QUICK, "weights": [1]}}}, "one weight for each"),
         ({"models": {"linear": {"search": {"C": {"low": 1, "high": 2}}}}}, "trials"),
+        ({"models": [{"method": "linear"}]}, "list of names"),
+        ({"models": {"all": {"settings": {"max_depth": 2}}}}, "takes no keys"),
+        ({"models": {"stacking": {"search": {"passthrough": ["no"]}}}}, "true or false"),
+        ({"models": {"stacking": {"derived_features": True}}}, "Its members do"),
         ({"splits": {"validation": 0.6, "test": 0.6}}, "no rows to train on"),
     ],
 )

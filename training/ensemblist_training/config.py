@@ -21,11 +21,14 @@ _NAMES = {
 } - _SECTIONS
 _COLUMNS = {"target", "group", "time", "weight", "ignore", "use"}
 _LISTS = ("ignore", "use", "models")
+_NOT_IN_A_CONFIG = ("name", "registry", "validation", "test", "promote", "cluster")
 
 
 def run_options(keywords: dict[str, Any], config: str | Path | None = None) -> RunOptions:
     """A keyword that is not None wins over the config."""
     stated = _read(Path(config)) if config else {}
+    if key := next((key for key in _NOT_IN_A_CONFIG if key in stated), None):
+        raise InputError(f"`{key}` cannot stand at the top of {config}. Give it as --{key}.")
     _check_keys(stated, _NAMES, str(config))
     _check_keys(keywords, _NAMES, "the options")
     values = stated | {key: value for key, value in keywords.items() if value is not None}
@@ -61,11 +64,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _models(models: Any, stated: Any) -> dict[str, ModelOptions]:
     """A list of names picks from the config's models, where it has them."""
-    if isinstance(models, list | tuple):
+    if isinstance(models, list | tuple) and all(isinstance(name, str) for name in models):
         tables = stated if isinstance(stated, dict) else {}
-        models = {str(name): tables.get(name, {}) for name in models}
+        models = {name: tables.get(name, {}) for name in models}
     if not isinstance(models, dict):
-        raise InputError("`models` must be a list of names, or a table for each model.")
+        raise InputError("`models` must be a list of names, or a table [models.NAME] for each.")
     return {name: _convert(it, ModelOptions, f"[models.{name}]") for name, it in models.items()}
 
 

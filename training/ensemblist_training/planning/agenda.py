@@ -59,7 +59,9 @@ def draw_up(options: RunOptions, workload: Workload) -> Agenda:
 def with_members(models: dict[str, ModelOptions]) -> dict[str, ModelOptions]:
     """With "all" spelt out, and with the members that the ensembles need."""
     models = dict(models)
-    if models.pop("all", None) is not None:
+    if "all" in models:
+        if models.pop("all") != ModelOptions():
+            raise InputError("[models.all] takes no keys. Put them in the table of one model.")
         models = dict.fromkeys([*_USUAL_MEMBERS, *METHODS, *COMBINERS], ModelOptions()) | models
     ensembles = {name: it for name, it in models.items() if _method_of(name, it) in COMBINERS}
     for name, ensemble in ensembles.items():
@@ -126,6 +128,10 @@ def _ensemble(
         settings.pop("passthrough", model.passthrough),
     )
     where = f"In [models.{name}]:"
+    if not isinstance(passthrough, bool):
+        raise InputError(f"{where} `passthrough` is true or false, not {passthrough!r}.")
+    if model.derived_features:
+        raise InputError(f"{where} an ensemble takes no `derived_features`. Its members do.")
     if COMBINERS[method].family != "stacking" and (meta or passthrough or settings):
         raise InputError(f"{where} {method} has no meta-model, and so no settings or passthrough.")
     if model.weights and method not in ("voting", "weighted_average"):
@@ -143,6 +149,4 @@ def _ensemble(
         raise InputError(f"{where} the meta-model cannot be fitted: {obstacle}.")
     if settings:
         check_settings(meta, settings, task)
-    return Ensemble(
-        name, method, model.members, [], Learner(meta, settings), bool(passthrough), trial
-    )
+    return Ensemble(name, method, model.members, [], Learner(meta, settings), passthrough, trial)
