@@ -43,6 +43,7 @@ FLIPPED = np.where(np.arange(N) % 300 == 0, 1 - CLASS, CLASS)
         pytest.param(CLASS, np.where(noise(4) > 0.5, np.nan, CLASS), id="with gaps"),
         pytest.param(CLASS, np.where(CLASS, noise(4), np.nan), id="filled for one class"),
         pytest.param(codes(np.arange(N) % 30), np.arange(N) % 30 * 7, id="many classes"),
+        pytest.param(np.arange(N) % 9 / 2, codes(np.arange(N) % 9 * 4 % 9), id="marks as words"),
         pytest.param(VALUE, VALUE * -100, id="other units"),
         pytest.param(VALUE, np.log(VALUE), id="logarithm"),
         pytest.param(VALUE, VALUE.round(), id="rounded"),
@@ -132,7 +133,7 @@ def test_what_could_mislead_gets_advice(columns, options, advice):
     assert prepared({"y": codes(CLASS), "day": DAYS}, time="day").notes == []
 
 
-@pytest.mark.parametrize("steps", [np.ones(N, int), AGE], ids=["by one", "with gaps"])
+@pytest.mark.parametrize("steps", [np.ones(N, int), AGE, -AGE], ids=["by one", "with gaps", "down"])
 def test_a_running_id_in_rows_sorted_by_label_is_left_out_and_named(steps):
     dataset = prepared({"y": np.sort(CLASS), "record": steps.cumsum()})
     assert features(dataset) == {"a", "b"}
@@ -242,3 +243,13 @@ def test_a_file_set_aside_is_encoded_alike_and_its_overlap_is_noted():
     assert "100% of its rows are training rows" in dataset.notes[-1]
     with pytest.raises(InputError, match="needs values in the target column"):
         dataset.rows_of(Table(frame.drop("y")))
+
+
+@pytest.mark.parametrize(
+    "stamp", [DAYS, np.random.default_rng(8).permutation(10**6)[:N]], ids=["date", "reference"]
+)
+def test_rows_saved_again_with_a_new_stamp_are_duplicates(stamp):
+    columns = {"a": noise(1)[ENTITY], "b": noise(2)[ENTITY], "saved": stamp}
+    dataset = prepared({"y": CLASS[ENTITY], **columns})
+    assert np.array_equal(np.unique(dataset.rows.groups, return_inverse=True)[1], ENTITY)
+    assert prepared({"y": CLASS, **columns}).rows.groups is None

@@ -10,6 +10,8 @@ _BY_CHANCE = 5.0
 _MANY_ROWS = 10
 _COMMON_SHARE = 0.05
 _LARGEST_JOINED_SHARE = 0.25
+_N_ROWS_CONSULTED = 1000
+_TIMES_LESS_THAN_CHANCE = 20
 
 
 def find_copies(matrix: Matrix, target: Floats) -> Integers | None:
@@ -30,6 +32,26 @@ def find_copies(matrix: Matrix, target: Floats) -> Integers | None:
     if not is_copy.any():
         return None
     return np.where(is_copy[patterns], first[patterns], np.arange(len(keys)))
+
+
+def find_stamped_copies(matrix: Matrix, target: Floats, is_date: Flags) -> Integers | None:
+    """As `find_copies`, for rows that were saved again with a new date or reference number.
+
+    Rows also agree in all else by chance, but then their targets do not.
+    """
+    head = np.sort(matrix[:_N_ROWS_CONSULTED], axis=0)
+    is_reference = (head % 1 == 0).all(axis=0) & (np.diff(head, axis=0) > 0).all(axis=0)
+    is_stamp = is_date | is_reference
+    if not is_stamp.any() or is_stamp.all():
+        return None
+    copies = find_copies(matrix[:, ~is_stamp], target)
+    if copies is None:
+        return None
+    later = np.flatnonzero(copies != np.arange(len(copies)))
+    strangers = np.random.default_rng(0).permutation(target)[: len(later)]
+    n_unlike = int(np.count_nonzero(target[later] != target[copies[later]]))
+    n_by_chance = np.count_nonzero(target[later] != strangers)
+    return copies if n_by_chance >= _TIMES_LESS_THAN_CHANCE * max(1, n_unlike) else None
 
 
 def _is_likely(matrix: Matrix, row_idx: Integers) -> Flags:

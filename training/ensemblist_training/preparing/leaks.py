@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
+from ensemblist.arrays import Flags
 from ensemblist.metrics.roles import read_groups
-from ensemblist.schema.columns import Column, Schema
+from ensemblist.schema.columns import Column, ColumnType, Schema
 from ensemblist.schema.infer import keys_of
 from ensemblist.tables.table import Table
 from ensemblist_training.preparing import entities
-from ensemblist_training.preparing.duplicates import find_copies, join_groups
+from ensemblist_training.preparing.duplicates import find_copies, find_stamped_copies, join_groups
 from ensemblist_training.preparing.restating import find_restatements, numbers_sorted_rows
 from ensemblist_training.preparing.series import is_known_beforehand
 from ensemblist_training.rows import Rows
@@ -65,7 +66,11 @@ class Screening:
         )
 
     def group_copies(self) -> None:
-        copies = find_copies(self.rows.matrix, self.rows.target)
+        matrix, target = self.rows.matrix, self.rows.target
+        copies = find_copies(matrix, target)
+        stamped = find_stamped_copies(matrix, target, self._is_slot_of("date"))
+        if stamped is not None:
+            copies = stamped if copies is None else join_groups(copies, stamped)
         if copies is None:
             return
         groups = self.rows.groups
@@ -84,9 +89,7 @@ class Screening:
     def _entities(self) -> Iterator[tuple[str, tuple[bool, int]]]:
         """Each column that identifies one, with whether it is a number and how many there are."""
         columns, slots, rows = self.schema.columns, self.schema.slots(), self.rows
-        is_category = np.repeat(
-            [it.type == "category" for it in columns], [it.width for it in columns]
-        )
+        is_category = self._is_slot_of("category")
         context = entities.Context(rows, is_category, self.schema.target.task != "regression")
         promising = entities.shortlist(context)
         types = {column.name: column.type for column in columns}
@@ -104,6 +107,10 @@ class Screening:
                 continue
             if entities.identifies_entity(name, keys, context, own_slots, kind == "number"):
                 yield name, (kind == "number", len(np.unique(keys[keys >= 0])))
+
+    def _is_slot_of(self, kind: ColumnType) -> Flags:
+        columns = self.schema.columns
+        return np.repeat([it.type == kind for it in columns], [it.width for it in columns])
 
     def _repeats(self, name: str) -> bool:
         return self.table.column(name).n_unique() < 0.97 * len(self.table)

@@ -27,17 +27,21 @@ def find_restatements(matrix: Matrix, target: Floats, task: Task) -> Flags:
     if len(suspects):
         rows = sample if task == "regression" else slice(None)
         found[suspects] = restates(matrix[:, suspects][rows], target[rows], _MOST_SLIPS)
+    if task == "regression" and len(np.unique(target[sample])) <= len(sample) / _FEWEST_ROWS:
+        # Marks can be restated as words, whose codes are in no order.
+        found |= _restates_class(matrix[sample], target[sample], _MOST_SLIPS)
     return found
 
 
 def numbers_sorted_rows(matrix: Matrix, target: Floats, task: Task) -> Flags:
-    """For each column: whether it counts upward, by any steps, through rows sorted by class."""
+    """For each column: whether it counts up or down, by any steps, through rows sorted by class."""
     found = np.zeros(matrix.shape[1], np.bool_)
     n_runs = np.count_nonzero(np.diff(target)) + 1
     if task == "regression" or len(target) < _FEWEST_ROWS or n_runs > target.max() + 1:
         return found
-    suspects = np.flatnonzero((np.diff(matrix[:_FEWEST_ROWS], axis=0) > 0).all(axis=0))
-    steps = np.diff(matrix[:, suspects], axis=0)
+    directions = np.sign(np.diff(matrix[:_FEWEST_ROWS], axis=0))
+    suspects = np.flatnonzero(abs(directions.mean(axis=0)) == 1)
+    steps = np.diff(matrix[:, suspects], axis=0) * directions[0, suspects]
     found[suspects] = ((steps > 0) & (steps % 1 == 0)).all(axis=0)
     return found
 
