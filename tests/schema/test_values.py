@@ -50,6 +50,13 @@ def test_the_usual_gaps_in_numbers(text):
         "02/03/24 18.30.00",
         "Sat, 02 Mar 2024 18:30:00 GMT",
         "March 2nd, 2024 at 6:30pm",
+        "02/Mar/2024:20:30:00 +0200",
+        "02MAR2024:18:30:00",
+        "Sat Mar  2 18:30:00 2024",
+        "Sat Mar 02 18:30:00 UTC 2024",
+        "20240302T183000Z",
+        "2024-03-02-18.30.00.000000",
+        "2024-03-02 19:30:00 +0100 CET",
         dt.datetime(2024, 3, 2, 20, 30, tzinfo=dt.timezone(dt.timedelta(hours=2))),
         45353 + 18.5 / 24,
         1709404200,
@@ -94,3 +101,8 @@ def test_numbered_levels_match_in_any_spelling_and_rare_ones_are_hashed():
     column = category_column("x", [7, 3.0, 0.5], counts=[1, 9, 20])
     assert column.levels == ["0.5", "3"]
     assert level_codes(column, ["0.50", 3, "3.0", " 3", 7.0, "03"]).tolist() == [0, 1, 1, 1, 2, -1]
+
+
+@pytest.mark.parametrize("cell", ["#NV", "#WERT!", "k.A.", "[NULL]"])
+def test_gaps_of_other_languages_and_tools_are_missing(cell):
+    assert math.isnan(read(cell, "boolean"))

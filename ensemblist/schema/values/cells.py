@@ -14,6 +14,7 @@ MISSING_LABELS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "<null>", "(null)", "(blank)", "\\n"}
     | {"-", "--", "–", "—", "."}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"[null]", "k.a.", "#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#¡valor!", "#n/d"}
 )
 """Keys that mean "missing" in any column, unless training found one to be a real level."""
 

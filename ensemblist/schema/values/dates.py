@@ -27,8 +27,15 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _TIME = re.compile(_CLOCK)
+_LINK = r"(?:t|,? | at |:|-(?=\d\d\.))"
+# What logs write, and how the forms below spell it.
+_RESPELLINGS = [
+    (re.compile(r"([a-z]{3} [a-z]{3} \d\d?) (\d\d:.+) (\d{4})"), r"\1 \3 \2"),
+    (re.compile(r"(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d.*)"), r"\1-\2-\3t\4:\5:\6"),
+    (re.compile(r"(.+:\d\d(?:\.\d+)? [-+]\d{4}) [a-z]{3,5}"), r"\1"),
+]
 _DATES = [
-    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{date}(?:(?:t|,? | at ){_CLOCK})?")
+    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{date}(?:{_LINK}{_CLOCK})?")
     for date in (
         r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<next>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?|[a-z]+)[-/.月](?P<day>\d\d?)日?",
@@ -66,7 +73,8 @@ def parse_date(text: str, order: DateOrder | None) -> float | None:
         return _time_of_day(found.groupdict()) if found else None
     parts = next((found.groupdict() for form in _DATES if (found := form.fullmatch(text))), None)
     if parts is None:
-        return None
+        respelt = (it.expand(new) for form, new in _RESPELLINGS if (it := form.fullmatch(text)))
+        return next((parse_date(other, order) for other in respelt), None)
     if "first" not in parts:
         return _seconds(parts, parts["month"], parts.get("day", "1"))
     if order == "month_first":
