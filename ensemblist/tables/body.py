@@ -13,7 +13,12 @@ from ensemblist.tables.layout import Layout
 from ensemblist.tables.names import placeholder_name
 from ensemblist.tables.table import name_rows
 
-_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\b:?.{0,20}", re.I)
+_TOTAL = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\b:?.{0,20}"
+    r"|(?:average|avg|mean|median|mittelwert|moyenne|count):?",
+    re.I,
+)
+_ROW_COUNT = re.compile(r"\(?[\d,]+ (?:rows?|records?)\b[\w .()]*", re.I)
 _MOST_FOOTER_ROWS = 10
 
 
@@ -87,7 +92,11 @@ def _count_footer_rows(frame: pl.DataFrame, kept: Integers) -> int:
 def _is_note(frame: pl.DataFrame, idx: int, kept: Integers) -> bool:
     """Whether a row with one cell is a remark, rather than data with many gaps."""
     cell = frame.item(idx, 0)
-    if not isinstance(cell, str) or is_number(cell):
+    if not isinstance(cell, str):
+        return False
+    if _ROW_COUNT.fullmatch(cell.strip()):
+        return True
+    if is_number(cell):
         return False
     is_set_apart = kept[-1] - kept[-min(len(kept), _MOST_FOOTER_ROWS)] >= _MOST_FOOTER_ROWS
     is_remark = cell.startswith(("```", "#", "*", "(", "©", "\x1a")) or ": " in cell

@@ -23,6 +23,7 @@ from ensemblist.tables.table import Table, name_rows
 _SPACES = " "
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _HINT_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_UP_TO_LAST_CLOSING_QUOTE = re.compile(rb'.*\w"(?!")', re.S)
 _SHORT_NOTE = "Too few fields in {}: the last cells count as missing."
 _END_MARK = "\ufffe"
 _HEAD_BYTES = 1 << 18
@@ -125,7 +126,7 @@ def _whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
         block = rest + block
         end = len(block) if is_last else block.rfind(b"\n") + 1
         may_be_open = not is_last and b'"' in block  # Finding is ten times as quick as counting.
-        cut, n_quotes = end, block.count(b'"', 0, end) if may_be_open else 0
+        cut, n_quotes = end, _n_unsettled_quotes(block, end) if may_be_open else 0
         while n_quotes % 2 and end - cut < _HEAD_BYTES:
             start = block.rfind(b"\n", 0, cut - 1) + 1
             cut, n_quotes = start, n_quotes - block.count(b'"', start, cut)
@@ -135,6 +136,12 @@ def _whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
         _check_row_length(len(rest))
         if cut:
             yield block[:cut]
+
+
+def _n_unsettled_quotes(block: bytes, end: int) -> int:
+    """A quote that follows a letter or digit, closing or stray, leaves none open before it."""
+    settled = _UP_TO_LAST_CLOSING_QUOTE.match(block, max(0, end - _HEAD_BYTES), end)
+    return block.count(b'"', settled.end() if settled else 0, end)
 
 
 def _with_last_marked(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
@@ -202,10 +209,14 @@ def _loose_rows(
     text: str, separator: str, width: int, first_row: int
 ) -> Iterator[list[str | None]]:
     # A quote that is never closed swallows this last row, which gives it away.
-    lines = text.removesuffix("\n") + "\n" * bool(text) + _END_MARK
-    for row_number, row in enumerate(_split(lines, separator), first_row):
+    text = text.removesuffix("\n") + "\n" * bool(text) + _END_MARK
+    rows, lines, start = _split(text, separator), text.split("\n"), 0
+    for row_number, row in enumerate(rows, first_row):
         if row == [_END_MARK]:
             return
+        own_lines, start = lines[start : rows.line_num], rows.line_num
+        if len(own_lines) > 1 and _has_swallowed_rows(row, own_lines):
+            break
         if any(map(str.strip, row[width:])):
             raise InputError(
                 f"Row {row_number} has {len(row)} fields, but the header has {width}. Put quotes "
@@ -213,3 +224,10 @@ def _loose_rows(
             )
         yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
     raise InputError(f"Row {row_number} opens a quote that is never closed. Close it or remove it.")
+
+
+def _has_swallowed_rows(row: list[str], lines: list[str]) -> bool:
+    """Whether a cell of several lines was ended by some later cell's quote, and not by its own."""
+    written = "".join("".join(lines).split())
+    cells = ("".join(cell.replace('"', '""').split()) for cell in row if "\n" in cell)
+    return any(f'"{cell}"' not in written for cell in cells)

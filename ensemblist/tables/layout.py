@@ -1,5 +1,6 @@
 """Finding the header among a file's first rows, below any titles and export details."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +19,7 @@ Row = list[str]
 N_HEAD_ROWS = 100
 _MOST_COLUMNS_CONSULTED = 60
 _N_ROWS_CONSULTED = 12
+_RULE = re.compile(r"[-=+: ]*")
 
 
 class Layout(NamedTuple):
@@ -68,6 +70,9 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
     n_rows_above = start + 1
     if below and below[0] is rows[start + 1] and _is_units_row(below[0], typed):
         notes.append(f"Skipped row {start + 2}: units or descriptions.")
+        n_rows_above += 1
+    elif below and below[0] is rows[start + 1] and _is_rule(below[0]):
+        notes.append(f"Skipped row {start + 2}: a line under the header.")
         n_rows_above += 1
     if len(below) > 1 and all(
         len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(below, 1)
@@ -167,6 +172,11 @@ def _is_units_row(row: Row, typed: list[int]) -> bool:
     n_words = sum(not _is_gap(cell) for cell in cells)
     is_alone = n_words == sum(not _is_gap(cell) for cell in row) == 1 and len(row) > 1
     return (n_words >= 2 or is_alone) and not any(map(_is_value, cells))
+
+
+def _is_rule(row: Row) -> bool:
+    """The dashes that database clients and Markdown draw. One or two are a gap."""
+    return all(map(_RULE.fullmatch, row)) and any(len(cell) > 2 for cell in row)
 
 
 def _is_wordy(row: Row, typed: list[int]) -> bool:

@@ -195,3 +195,31 @@ def test_a_cut_arrow_request_never_gives_some_of_its_rows():
     for end in range(0, len(body), 5):
         with contextlib.suppress(InputError):
             assert len(read_bytes(body[:end], "arrow", 100)) in (0, 2)
+
+
+@pytest.mark.parametrize("later", ['5" disk', '"Small tv', '"a, b"'])
+def test_an_open_quote_does_not_swallow_the_rows_up_to_a_later_one(later, tmp_path):
+    with pytest.raises(InputError, match="Row 3 opens a quote"):
+        read(tmp_path, f'n,item,y\n1,tv,0\n2,"Big tv,1\n3,tv,0\n4,{later},1\n5,tv,0\n')
+
+
+def test_a_stray_quote_does_not_make_a_block_end_within_a_cell(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BATCH_BYTES", 500)
+    content = 'n,note\n0,5" disk\n' + '1,"one\ntwo ""2""\nthree"\n' * 200
+    notes = read(tmp_path, content).frame["note"].to_list()
+    assert notes == ['5" disk'] + ['one\ntwo "2"\nthree'] * 200
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a | b\n--+--\nx | 1\ny | 2\n(2 rows)\n",
+        "| a | b |\n|:---|---:|\n| x | 1 |\n| y | 2 |\n",
+        "a,b\nx,1\ny,2\n2 rows selected.\n",
+        "a,b\nx,1\ny,2\nTotal,3\nAverage,1.5\n",
+        "\ufeffa,b\nx,1\n\ufeffa,b\ny,2\n",
+    ],
+    ids=["psql", "markdown", "row count", "average", "joined files"],
+)
+def test_what_tools_write_among_the_rows_is_no_data(content, tmp_path):
+    assert read(tmp_path, content).frame["a"].str.strip_chars().to_list() == ["x", "y"]
