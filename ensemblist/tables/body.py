@@ -2,12 +2,13 @@
 
 import re
 from itertools import chain, repeat
+from math import isclose
 
 import numpy as np
 import polars as pl
 
 from ensemblist.arrays import Flags, Integers
-from ensemblist.schema.values.numbers import is_number
+from ensemblist.schema.values.numbers import any_number, is_number
 from ensemblist.tables.frames import nameless
 from ensemblist.tables.layout import Layout
 from ensemblist.tables.names import placeholder_name
@@ -20,6 +21,7 @@ _TOTAL = re.compile(
 )
 _ROW_COUNT = re.compile(r"\(?[\d,]+ (?:rows?|records?)\b[\w .()]*", re.I)
 _MOST_FOOTER_ROWS = 10
+_FEWEST_TERMS = 8
 
 
 def data_rows(
@@ -83,7 +85,7 @@ def _count_footer_rows(frame: pl.DataFrame, kept: Integers) -> int:
         idx = int(kept[-n_from_end])
         cells = _filled(frame, idx)
         is_note = len(cells) == 1 and frame.width > 1 and _is_note(frame, idx, kept)
-        if not (is_note or _is_total(frame, idx, cells)):
+        if not (is_note or _is_total(frame, idx, cells) or _is_bare_sum(frame, idx, cells)):
             break
         n_footer = n_from_end
     return n_footer
@@ -109,6 +111,28 @@ def _is_total(frame: pl.DataFrame, idx: int, cells: list[str]) -> bool:
     # "Total" may be an ordinary level, which then comes earlier too.
     labels = next(column for column in frame if str(column[idx]).strip() == cells[0])
     return len(cells) > 1 and cells[0] not in _stripped(labels.head(idx))
+
+
+def _is_bare_sum(frame: pl.DataFrame, idx: int, cells: list[str]) -> bool:
+    """A total with no label: gaps and numbers, of which one adds up its column."""
+    if len(cells) == frame.width or not all(map(is_number, cells)):
+        return False
+    return any(_ends_in_sum(column.head(idx + 1)) for column in frame if column[idx] is not None)
+
+
+def _ends_in_sum(column: pl.Series) -> bool:
+    def values(cells: pl.Series) -> list[float]:
+        numbers = filter(None, map(any_number, _stripped(cells)))
+        return [number.value for number in numbers if number.value]
+
+    # The last few cells clear most columns, which saves reading them twice.
+    near = values(column.tail(4 * _FEWEST_TERMS))
+    if len(near) <= _FEWEST_TERMS or not values(column.tail(1)):
+        return False
+    if near[-1] < 0.999 * sum(near[:-1]):
+        return False
+    *terms, last = values(column)
+    return isclose(last, sum(terms), rel_tol=1e-4)
 
 
 def _filled(frame: pl.DataFrame, idx: int) -> list[str]:

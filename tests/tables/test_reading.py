@@ -223,3 +223,9 @@ def test_a_stray_quote_does_not_make_a_block_end_within_a_cell(tmp_path, monkeyp
 )
 def test_what_tools_write_among_the_rows_is_no_data(content, tmp_path):
     assert read(tmp_path, content).frame["a"].str.strip_chars().to_list() == ["x", "y"]
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [(",78,", 12), (",79,", 13), ("x,78,", 13)])
+def test_a_total_with_no_label_is_known_by_its_sum(last, n_rows, tmp_path):
+    rows = "".join(f"x,{n},yes\n" for n in range(1, 13))
+    assert len(read(tmp_path, f"a,b,c\n{rows}{last}\n")) == n_rows
