@@ -56,6 +56,15 @@ def test_the_tuned_threshold_is_the_one_that_answers():
     assert model.record.standing.test_intervals["precision"][1] > 0.92
 
 
+def test_a_floor_that_only_luck_holds_is_reported():
+    def notes(signal):
+        rows = draw_rows("binary", seed=2, signal=signal)
+        return assembled("binary", Goal(floor={"precision": 0.8}), validation=rows).manifest.notes
+
+    assert any("floor may not hold" in note for note in notes(0.0))
+    assert not any("floor may not hold" in note for note in notes(1.0))
+
+
 def test_an_import_keeps_its_own_answers():
     version = assembled("binary", Goal(metric="f1"), "imported", test=None, training=None)
     assert [record.threshold for record in version.manifest.models] == [None] * 3

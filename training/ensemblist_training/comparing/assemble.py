@@ -81,7 +81,7 @@ def assemble_version(
 
     notes += remarks.on_champion(champion, contenders, goal)
     if tuner is not None and records[0].threshold is not None:
-        notes += remarks.on_threshold(tuner, goal, champion, records[0].threshold)
+        notes += remarks.on_threshold(tuner, goal, champion, records[0])
     notes += remarks.on_quality(records, champion, metric, naive.estimates[metric].error)
     manifest = Manifest(
         created=datetime.now(UTC),

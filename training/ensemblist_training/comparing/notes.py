@@ -37,7 +37,9 @@ def on_champion(champion: Contender, contenders: list[Contender], goal: Goal) ->
         yield f"{best.name} has the best validation figure but is not the champion: {reason}."
 
 
-def on_threshold(tuner: Tuner, goal: Goal, champion: Contender, threshold: float) -> Iterator[str]:
+def on_threshold(
+    tuner: Tuner, goal: Goal, champion: Contender, record: ModelRecord
+) -> Iterator[str]:
     aim = f"the best {tuner.metric.name}"
     if tuner.costs:
         aim = "the least cost, at {:g} a false positive and {:g} a false negative".format(
@@ -46,8 +48,8 @@ def on_threshold(tuner: Tuner, goal: Goal, champion: Contender, threshold: float
     floor = " and ".join(f"{name} at least {value:g}" for name, value in tuner.floor.items())
     positive = tuner.target.classes[tuner.target.positive_idx]
     yield (
-        f"{champion.name} answers {positive!r} above a probability of {threshold:.3g}, tuned for "
-        f"{aim}{f' with {floor}' if floor else ''}."
+        f"{champion.name} answers {positive!r} above a probability of {record.threshold:.3g}, "
+        f"tuned for {aim}{f' with {floor}' if floor else ''}."
     )
     if floor and not goal.floor:
         yield (
@@ -56,6 +58,13 @@ def on_threshold(tuner: Tuner, goal: Goal, champion: Contender, threshold: float
         )
     if not champion.holds_floor:
         yield f"No threshold reaches {floor} on the validation rows. This one comes closest."
+        return
+    for name, least in goal.floor.items():
+        if (reached := record.validation.get(name)) is not None and reached < least:
+            yield (
+                f"The floor may not hold: on validation rows that did not set the threshold, "
+                f"{name} is {significant(reached)}."
+            )
 
 
 def on_quality(
