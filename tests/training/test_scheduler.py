@@ -97,6 +97,15 @@ def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
     ]
 
 
+def test_the_only_model_of_a_spent_budget_still_gets_time_to_learn():
+    workload, sent = layout_of(200).workload, []
+    scheduler = scheduler_of([Entry(name, Learner("lightgbm")) for name in "ab"], workload)
+    scheduler.end = -math.inf
+    dispatch(scheduler, Scripted(workload, lambda task, _: sent.append(task)), Progress())
+    assert {task.name for task in sent} == {"a"}
+    assert all(0 < task.seconds < task.most_seconds for task in sent)
+
+
 def test_a_fit_that_runs_out_of_memory_is_lost_alone():
     def exhausted(scheduler, task, future):
         if (task.name, task.fold) == ("a", 1):

@@ -13,6 +13,8 @@ from ensemblist_training.scheduling.scheduler import Scheduler
 # Stopping a task also costs its worker's restart, so only a wild overrun is worth it.
 _OVERRUN_FACTOR, _OVERRUN_SECONDS = 4, 8.0
 _CHECK_SECONDS = 0.05
+# The first model may be the only one, and a booster with no time stops after one tree.
+_FIRST_SECONDS, _FIRST_MOST_SECONDS = 0.1, 1.0
 
 
 def dispatch(scheduler: Scheduler, workers: Workers, progress: Progress) -> None:
@@ -25,8 +27,10 @@ def dispatch(scheduler: Scheduler, workers: Workers, progress: Progress) -> None
                 scheduler.fail(task, "the budget ran out")
                 continue
             left = max(0.0, scheduler.end - now)
-            seconds, n_threads = min(task.seconds, left), workers.n_threads
-            sent = replace(task, seconds=seconds, most_seconds=left / 2, n_threads=n_threads)
+            seconds, most = min(task.seconds, left), left / 2
+            if not scheduler.results.members:
+                seconds, most = max(seconds, _FIRST_SECONDS), max(most, _FIRST_MOST_SECONDS)
+            sent = replace(task, seconds=seconds, most_seconds=most, n_threads=workers.n_threads)
             limit = now + _OVERRUN_FACTOR * task.seconds + _OVERRUN_SECONDS
             running[workers.submit(sent)] = task, limit
         if not running:
