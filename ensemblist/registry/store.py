@@ -79,14 +79,18 @@ class Registry:
             "unknown_predictor",
         )
 
-    def check_writable(self) -> None:
+    def check_writable(self, predictor: str | None = None) -> None:
         """Fail now, and create nothing, if publishing would fail after a long run."""
-        nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-            raise RegistryError(
-                f"Cannot write to the registry {self.path}: {nearest} is not a writable folder. "
-                "Name another with --registry."
-            )
+        home = self.path / (predictor or "")
+        for folder in (self.path, home):
+            nearest = next(path for path in (folder, *folder.parents) if path.exists())
+            if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+                raise RegistryError(
+                    f"Cannot write to the registry {self.path}: {nearest} is not a writable "
+                    "folder. Name another with --registry."
+                )
+        if predictor and (home / LIVE).exists():
+            self.live(predictor)
 
     def publish(
         self,

@@ -70,6 +70,14 @@ def test_a_registry_that_is_a_file_is_refused_before_training(tmp_path):
         Registry(tmp_path / "file" / "models").check_writable()
 
 
+@pytest.mark.parametrize(("text", "message"), [('{"format": 2}', "newer"), ("{", "damaged")])
+def test_a_predictor_that_cannot_take_a_version_is_refused_before_training(store, text, message):
+    (store.path / "churn" / "live.json").write_text(text)
+    store.check_writable("other")
+    with pytest.raises(RegistryError, match=message):
+        store.check_writable("churn")
+
+
 def test_each_rollback_goes_further_back(store):
     store.promote("churn", 2)
     store.promote("churn", 2, "linear")

@@ -63,7 +63,7 @@ def train(
         raise InputError("This table has no file name to be named after. Give it a name (--name).")
     name = name_from_file(table) if name is None else check_name(name)
     store = Registry(registry)
-    store.check_writable()
+    store.check_writable(name)
     trained = train_version(
         table, checked, validation=validation, test=test, cluster=cluster, progress=progress
     )

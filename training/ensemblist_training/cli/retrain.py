@@ -76,7 +76,7 @@ def command(
         before = store.live(name).choice
         live = store.load(name, before.version)
         options = repeated_options(live, budget, reading)
-        store.check_writable()
+        store.check_writable(name)
         run = train_version(
             file, options, validation=validation, test=test, cluster=cluster, progress=progress
         )
