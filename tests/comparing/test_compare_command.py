@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +44,15 @@ def test_the_leaderboard_shows_every_figure_whole(compare):
         assert entry["standing"]["verdict"] in line
         assert entry["latency"]["benchmark_one_row_us"] > 0
     assert "baseline" in printed and "than its best member" in printed
+
+
+def test_the_kernels_load_before_any_model_is_timed(compare, file, monkeypatch):
+    events = []
+    monkeypatch.setattr("ensemblist.graph.jit.warm_up", lambda: events.append("warmed"))
+    monkeypatch.setattr(
+        "ensemblist.metrics.comparison.compare", lambda *_, **__: sys.exit(repr(events))
+    )
+    assert compare(file) == "['warmed']"
 
 
 def test_a_narrow_terminal_gets_the_ranking_first_and_loses_no_word(compare, monkeypatch):
