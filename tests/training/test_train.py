@@ -132,3 +132,10 @@ def test_a_wrong_option_is_named_before_any_fit(options, message, tmp_path):
 def test_a_misspelt_method_is_refused_before_the_table_is_read(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'lightgbm'"):
         train(tmp_path / "never-opened.csv", tmp_path, models=["lihgtgbm"])
+
+
+def test_a_model_with_the_wrong_objective_is_lost_alone(tmp_path):
+    models = {"linear": {}, "lightgbm": {"settings": {"objective": "regression"}}}
+    version = train(made_up_table("binary"), tmp_path, models=models)
+    assert list(version.models) == ["linear"]
+    assert any("does not suit a binary target" in note for note in version.manifest.notes)

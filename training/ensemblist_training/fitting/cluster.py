@@ -3,8 +3,8 @@
 from concurrent.futures import Future, wait
 
 from ensemblist.cluster import Cluster
+from ensemblist_training.fitting.in_worker import load_kernels, run_on_worker
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
-from ensemblist_training.fitting.workers import load_kernels, run_on_worker
 
 
 class ClusterWorkers:

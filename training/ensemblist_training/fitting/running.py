@@ -43,6 +43,8 @@ def run_task(workload: Workload, task: FitTask) -> FitRecord:
     with warnings.catch_warnings(action="ignore"), one_thread():
         model = fit_model(workload.schema, task.learner, rows, effort)
         (scores,) = Plan([model.scores]).run(np.concatenate([validation.matrix, test.matrix]))
+    if scores.shape[1] != max(1, len(workload.schema.target.classes)):
+        raise ValueError(f"its objective does not suit a {workload.schema.target.task} target")
     if not np.isfinite(scores).all():
         raise ValueError("its answers were not all finite")
     return FitRecord(

@@ -1,9 +1,8 @@
 """Where tasks run. On this machine each has a process to itself, so that it is lost alone."""
 
-import signal
+import os
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
@@ -12,6 +11,7 @@ import joblib
 from joblib.externals import loky
 
 from ensemblist.graph.threads import usable_cpus
+from ensemblist_training.fitting.in_worker import join_run, load_libraries, run_from_file, settle_in
 from ensemblist_training.fitting.memory import usable_bytes
 from ensemblist_training.fitting.task import FitRecord, FitTask, Workload
 
@@ -58,14 +58,14 @@ class LocalWorkers:
         self.n_slots = min(self.n_slots, _n_that_fit(fit_bytes))
         self.n_threads = usable_cpus() // self.n_slots
         # Only now, when this process has compiled them, or each worker would do so too.
-        self._starting += [process.submit(load_kernels) for process in self._idle]
+        self._starting += [process.submit(join_run, self._path.parent) for process in self._idle]
         joblib.dump(workload, self._path)
         wait(self._starting)
 
     def submit(self, task: FitTask) -> Future[FitRecord]:
         self._reclaim()
         process = self._idle.pop() if self._idle else self._process()
-        future: Future[FitRecord] = process.submit(_run_from_file, self._path, task)
+        future: Future[FitRecord] = process.submit(run_from_file, self._path, task)
         self._busy[future] = process
         return future
 
@@ -105,33 +105,5 @@ def _n_that_fit(bytes_each: float) -> int:
 
 def _new_process() -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_settle_in, env=_ONE_THREAD
+        1, timeout=_IDLE_SECONDS, initializer=settle_in, initargs=(os.getpid(),), env=_ONE_THREAD
     )
-
-
-def _settle_in() -> None:
-    # Ctrl-C reaches every process of the terminal, and is the run's to answer.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # loky restarts a process that has grown by 300 MB, as any does that fits a large table.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
-
-
-def load_libraries() -> None:
-    """So that no task pays for loading them out of its own time."""
-    import_module("ensemblist_training.fitting.running")
-
-
-def load_kernels(*_: object) -> None:
-    load_libraries()
-    import_module("ensemblist.graph.jit").warm_up()
-
-
-def run_on_worker(workload: Workload, task: FitTask) -> FitRecord:
-    from ensemblist_training.fitting.running import run_task
-
-    return run_task(workload, task)
-
-
-def _run_from_file(path: Path, task: FitTask) -> FitRecord:
-    # Mapped, so that all the workers share one copy of the table.
-    return run_on_worker(joblib.load(path, mmap_mode="r"), task)

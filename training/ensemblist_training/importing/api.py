@@ -42,7 +42,7 @@ def import_models(
     """
     store = Registry(registry)
     check_name(name)
-    store.check_writable()
+    store.check_writable(name)
     named = _named(models)
     rows = Data(read_table(data, reading or ReadOptions()), target, ignore)
     compiled = []
