@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -27,7 +28,7 @@ class Cluster:
             self._client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address!r}: {error}.") from error
-        self._address = address
+        self._address, self._name = address, f"ensemblist-{self._client.id}"
         self._backend: Any = None
         try:
             self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
@@ -37,16 +38,23 @@ class Cluster:
         self.n_slots = int(sum(self._client.nthreads().values()))
 
     def share(self, value: object) -> None:
-        """Send a value to each worker once. It is the first argument of every function."""
-        self._shared = value
-        with joblib.parallel_config("dask", client=self._client, scatter=[value]) as config:
+        """Send each worker, even a later one, the value that every function takes first."""
+        from distributed import WorkerPlugin
+
+        # Not scattered: Dask drops spare copies of such data, and then loses it with one worker.
+        holder = WorkerPlugin()
+        holder.value = value
+        self._client.register_plugin(holder, name=self._name)
+        with joblib.parallel_config("dask", client=self._client) as config:
             self._backend = config["backend"]
         self._backend.start_call()
 
     def submit(self, function: Callable[..., R], item: object) -> Future[R]:
         # Straight to the backend: `joblib.Parallel` wants all its tasks in advance, and stays on
         # this machine when the cluster is down to one thread.
-        calls = BatchedCalls([joblib.delayed(function)(self._shared, item)], (None, None))
+        # The call has no arguments, since joblib would scatter the large ones.
+        call = partial(_call_with_shared, self._name, function, item)
+        calls = BatchedCalls([joblib.delayed(call)()], (None, None))
         outcome: Future[R] = Future()
         if self._client.status != "running":
             # The backend would log the failure and leave the caller waiting.
@@ -76,10 +84,18 @@ class Cluster:
     def close(self) -> None:
         if self._backend is not None:
             self._backend.stop_call()
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._name)
         self._client.close()
 
     def _lost(self) -> EnsemblistError:
         return EnsemblistError(
-            f"The Dask cluster at {self._address!r} lost its scheduler, or all of the workers that "
-            "it began with. See its log, and run the command again."
+            f"The Dask cluster at {self._address!r} lost its scheduler. "
+            "See its log, and run the command again."
         )
+
+
+def _call_with_shared(name: str, function: Callable[..., R], item: object) -> R:
+    from distributed import get_worker
+
+    return function(get_worker().plugins[name].value, item)

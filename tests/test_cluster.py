@@ -1,6 +1,5 @@
-"""Dask reports a lost scheduler as a bare cancellation, and joblib leaves new tasks waiting."""
-
 from contextlib import closing
+from operator import getitem
 from threading import Event
 
 import pytest
@@ -13,6 +12,7 @@ distributed = pytest.importorskip("distributed")
 
 # The worker is a thread of this process, so it sees these.
 STARTED, RELEASED = Event(), Event()
+LOOPBACK = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 def wait_for_release(*_):
@@ -21,11 +21,10 @@ def wait_for_release(*_):
 
 
 def test_tasks_fail_with_a_reason_once_the_scheduler_is_lost():
-    settings = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         # Closing looks for the scheduler for this long.
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
-        distributed.LocalCluster(n_workers=1, processes=False, **settings) as local,
+        distributed.LocalCluster(n_workers=1, processes=False, **LOOPBACK) as local,
         closing(Cluster(local.scheduler_address)) as cluster,
     ):
         cluster.share([1, 2])
@@ -37,3 +36,16 @@ def test_tasks_fail_with_a_reason_once_the_scheduler_is_lost():
             running.result(60)
         with pytest.raises(EnsemblistError, match="lost its scheduler"):
             cluster.submit(wait_for_release, None).result(60)
+
+
+def test_the_shared_value_outlives_every_worker_but_not_the_run():
+    with distributed.LocalCluster(n_workers=1, processes=False, **LOOPBACK) as local:
+        plugins = set(local.scheduler.worker_plugins)
+        with closing(Cluster(local.scheduler_address)) as cluster:
+            cluster.share({"key": "value"})
+            (worker,) = local.workers.values()
+            local.sync(worker.close)
+            local.scale(0)
+            local.scale(1)
+            assert cluster.submit(getitem, "key").result(60) == "value"
+        assert set(local.scheduler.worker_plugins) == plugins
