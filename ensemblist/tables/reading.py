@@ -41,13 +41,8 @@ def read_table(source: Any, options: ReadOptions = _NO_OPTIONS) -> Table:
         return source
     if not isinstance(source, str | os.PathLike):
         return Table(to_polars(source), options=options, categories=declared_categories(source))
-    parts = [batch.table for batch in _read(os.fspath(source), options, in_batches=False)]
-    return replace(
-        parts[0],
-        frame=without_empty_margins(pl.concat(part.frame for part in parts)),
-        notes=[note for part in parts for note in part.notes],
-        row_numbers=np.concatenate([part.row_numbers for part in parts]),
-    )
+    ((table, _),) = _read(os.fspath(source), options, in_batches=False)
+    return replace(table, frame=without_empty_margins(table.frame))
 
 
 def read_batches(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[Batch]:
@@ -95,14 +90,11 @@ def _read(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Batch]:
 
 def _read_text(source: Source, options: ReadOptions, in_batches: bool) -> Iterator[Table]:
     notes: list[str] = []
-    # Even a whole table is read in blocks: fresh memory for all its bytes costs a third more time.
-    blocks = utf8_blocks(source, _BATCH_BYTES, options.encoding, notes)
+    blocks = utf8_blocks(source, _BATCH_BYTES if in_batches else None, options.encoding, notes)
     first = next(blocks, b"")
     blocks = chain([first], blocks)
     is_records = is_json(first)
     del first
-    if is_records and not in_batches:
-        blocks = iter([b"".join(blocks)])  # So that each column gets one dtype.
     for table in (
         _numbered(read_json(blocks), options) if is_records else read_delimited(blocks, options)
     ):

@@ -117,7 +117,7 @@ def utf8_blocks(
             if not encoding.startswith("utf"):
                 notes.append(f"Read as {encoding}. If letters look wrong, pass --encoding.")
         block = decoder.decode(block).encode() if decoder else block
-        if not block.isascii():  # Files that were joined have a mark at the start of each.
+        if codecs.BOM_UTF8[:1] in block:  # Files that were joined have a mark at the start of each.
             block = block.replace(codecs.BOM_UTF8, b"")
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 

@@ -150,20 +150,11 @@ def test_batches_join_up_to_the_whole_table(encoding, tmp_path, monkeypatch):
     lines = [f'{n},"a\r\n""{"é" * (n > 150)}b"""\r\n' + "\r\n" * (n % 50 == 0) for n in range(300)]
     whole = read(tmp_path, "".join(["Title\r\nn,text\r\n", *lines]).encode(encoding))
     monkeypatch.setattr(reading, "_BATCH_BYTES", 1000)
-    assert len(list(read_batches(tmp_path / "table", ReadOptions()))) > 3
-    joined = read_table(tmp_path / "table")
+    parts = [batch.table for batch in read_batches(tmp_path / "table", ReadOptions())]
+    assert len(parts) > 3
     assert len(whole) == 300
-    assert joined.frame.equals(whole.frame)
-    assert joined.row_numbers.tolist() == whole.row_numbers.tolist()
-
-
-def test_long_json_lines_give_each_column_one_dtype(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH_BYTES", 100)
-    table = read(tmp_path, '{"a": 1}\n' * 50 + '{"a": 1.5, "b": "late"}\n')
-    assert table.frame.to_dict(as_series=False) == {
-        "a": [1.0] * 50 + [1.5],
-        "b": [None] * 50 + ["late"],
-    }
+    assert pl.concat(part.frame for part in parts).equals(whole.frame)
+    assert [n for part in parts for n in part.row_numbers] == whole.row_numbers.tolist()
 
 
 def test_a_request_keeps_its_rows_of_nulls():
@@ -206,7 +197,8 @@ def test_an_open_quote_does_not_swallow_the_rows_up_to_a_later_one(later, tmp_pa
 def test_a_stray_quote_does_not_make_a_block_end_within_a_cell(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "_BATCH_BYTES", 500)
     content = 'n,note\n0,5" disk\n' + '1,"one\ntwo ""2""\nthree"\n' * 200
-    notes = read(tmp_path, content).frame["note"].to_list()
+    (path := tmp_path / "table.csv").write_text(content)
+    notes = [it for batch in read_batches(path, ReadOptions()) for it in batch.table.frame["note"]]
     assert notes == ['5" disk'] + ['one\ntwo "2"\nthree'] * 200
 
 
