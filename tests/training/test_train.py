@@ -25,6 +25,13 @@ def test_the_default_run_publishes_every_family_and_learns_the_signal(task, tmp_
     names = {record.name for record in manifest.models}
     assert names >= {"decision_tree", "linear", "random_forest", "lightgbm", "stacking"}
     assert manifest.data.refit
+    records = {record.name: record for record in manifest.models}
+    errors = {
+        name: record.validation[manifest.metric] * (-1 if task == "binary" else 1)
+        for name, record in records.items()
+        if not record.recipe.members
+    }
+    assert set(records["averaging_best"].recipe.members) == set(sorted(errors, key=errors.get)[:5])
 
     fresh, champion = made_up_table(task, seed=1), ensemblist.load("toy", tmp_path)
     predicted, truth = champion.predict(fresh), fresh["y"].to_numpy()

@@ -17,6 +17,7 @@ from ensemblist.registry.manifest import Recipe
 from ensemblist_training import splits
 from ensemblist_training.combining.combiners import COMBINERS, Combined, CombinerJob, Ensemble
 from ensemblist_training.comparing.candidate import Candidate
+from ensemblist_training.comparing.ranking import Ranking
 from ensemblist_training.fitting.task import Workload
 from ensemblist_training.methods.catalogue import underlying_method
 
@@ -66,6 +67,12 @@ class EnsembleBuilder:
             for member in self._members.values()
         ]
 
+    def best_first(self, ranking: Ranking) -> list[str]:
+        def error(name: str) -> float:
+            return ranking.error(self._members[name].validation[self._scored_idx], self.validation)
+
+        return sorted(self._members, key=error)
+
     def build(self, ensemble: Ensemble, deadline: float) -> tuple[Candidate, Matrix]:
         """The ensemble, and its scores for the rows of `validation`."""
         started = time.monotonic()
@@ -95,7 +102,7 @@ class EnsembleBuilder:
     def _members_of(self, ensemble: Ensemble) -> list[FinishedMember]:
         if missing := [name for name in ensemble.members if name not in self._members]:
             raise ValueError(f"its member {missing[0]} did not finish")
-        if len(self._members) < 2 and not ensemble.members:
+        if len(self._members) < 2 and (ensemble.n_best or not ensemble.members):
             raise ValueError("only one model finished")
         if not self._folds:
             raise ValueError("there are too few validation rows to score it on")

@@ -40,6 +40,8 @@ class Ensemble:
     """None for the default: a linear pool with one weight for each member."""
     passthrough: bool = False
     trial: dict[str, object] = field(default_factory=dict)
+    n_best: int | None = None
+    """In place of `members`: so many of those with the least validation error."""
 
 
 @dataclass(frozen=True, kw_only=True)

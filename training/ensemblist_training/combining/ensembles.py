@@ -35,6 +35,8 @@ def build_ensembles(
             if now > deadline and (results or ensemble.meta):
                 failure = "the budget ran out"
                 continue
+            if ensemble.n_best:
+                ensemble = replace(ensemble, members=builder.best_first(ranking)[: ensemble.n_best])
             try:
                 candidate, scores = builder.build(ensemble, now + (deadline - now) / (n_left + 1))
                 results.append(

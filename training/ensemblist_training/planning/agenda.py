@@ -18,6 +18,13 @@ from ensemblist_training.planning.portfolio import portfolio
 from ensemblist_training.planning.search import trials
 
 _USUAL_MEMBERS = ("lightgbm", "random_forest", "linear")
+_USUAL_ENSEMBLES = {
+    "stacking": Ensemble("stacking", "stacking"),
+    "weighted_average": Ensemble("weighted_average", "weighted_average"),
+    # On a small table, the luckiest of a dozen models often leads the learned blends in validation
+    # and then does worse on new rows. The mean of the leaders has their luck, and less of the risk.
+    "averaging_best": Ensemble("averaging_best", "averaging", n_best=5),
+}
 _ONLY_FOR_ENSEMBLES = ("members", "weights", "meta", "passthrough")
 
 
@@ -33,7 +40,7 @@ def draw_up(options: RunOptions, workload: Workload) -> Agenda:
     """Everything that the user states is checked here, before any fit."""
     defaults = portfolio(workload, options.budget, options.goal.max_latency_us is not None)
     if not options.models:
-        return Agenda(defaults, [Ensemble(name, name) for name in ("stacking", "weighted_average")])
+        return Agenda(defaults, list(_USUAL_ENSEMBLES.values()))
 
     task, agenda = workload.schema.target.task, Agenda()
     variants = {entry.name: entry.learner for entry in defaults if entry.name not in METHODS}
@@ -42,6 +49,8 @@ def draw_up(options: RunOptions, workload: Workload) -> Agenda:
         method = _method_of(name, model)
         if obstacle := _obstacle(method, task):
             agenda.notes.append(f"Skipped {name}: {obstacle}.")
+        elif name in _USUAL_ENSEMBLES and model == ModelOptions():
+            agenda.ensembles.append(_USUAL_ENSEMBLES[name])
         elif method in COMBINERS:
             tried = trials(name, model, options.seed)
             agenda.ensembles += [_ensemble(name, method, model, trial, task) for trial in tried]
