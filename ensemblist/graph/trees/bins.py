@@ -41,7 +41,10 @@ def rank_cuts(features: Indices, are_codes: Flags, cuts: Floats) -> tuple[Binnin
     # Codes are ranked apart from thresholds, so that no run of them spans countless windows.
     groups = 2 * features + are_codes
     cuts = np.fmax(cuts, -np.inf)
-    order = np.lexsort((cuts, groups))
+    # As `np.lexsort`, but by NumPy's two quickest sorts: of floats, and of small integers.
+    order = np.argsort(cuts)
+    small = groups[order].astype(np.min_scalar_type(groups.max(initial=0)))
+    order = order[np.argsort(small, kind="stable")]
     groups, cuts = groups[order], cuts[order]
     is_new_group = np.diff(groups, prepend=-1) != 0
     is_distinct = is_new_group | (cuts != np.roll(cuts, 1))
