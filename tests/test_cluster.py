@@ -38,14 +38,14 @@ def test_tasks_fail_with_a_reason_once_the_scheduler_is_lost():
             cluster.submit(wait_for_release, None).result(60)
 
 
-def test_the_shared_value_outlives_every_worker_but_not_the_run():
+def test_the_shared_value_reaches_a_later_worker_and_ends_with_the_run():
     with distributed.LocalCluster(n_workers=1, processes=False, **LOOPBACK) as local:
         plugins = set(local.scheduler.worker_plugins)
         with closing(Cluster(local.scheduler_address)) as cluster:
             cluster.share({"key": "value"})
-            (worker,) = local.workers.values()
-            local.sync(worker.close)
-            local.scale(0)
-            local.scale(1)
+            (first,) = local.workers.values()
+            local.scale(2)
+            local.wait_for_workers(2, timeout=60)
+            local.sync(first.close)
             assert cluster.submit(getitem, "key").result(60) == "value"
         assert set(local.scheduler.worker_plugins) == plugins

@@ -1,11 +1,13 @@
 """Where tasks run. On this machine each has a process to itself, so that it is lost alone."""
 
 import os
+import time
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Protocol
+from typing import Any, Protocol
 
 import joblib
 from joblib.externals import loky
@@ -71,7 +73,7 @@ class LocalWorkers:
 
     def abandon(self, future: Future[FitRecord]) -> None:
         if process := self._busy.pop(future, None):
-            process.shutdown(wait=False, kill_workers=True)
+            _kill(process, [future])
 
     def close(self) -> None:
         self._reclaim()
@@ -81,7 +83,7 @@ class LocalWorkers:
             _spare.extend(self._idle)
         else:  # Or an error in the table would wait at exit for libraries to load.
             for process in self._idle:
-                process.shutdown(wait=False, kill_workers=True)
+                _kill(process, self._starting)
         self._idle = []  # After Ctrl-C this runs twice.
         self._folder.cleanup()
 
@@ -97,6 +99,14 @@ class LocalWorkers:
             with suppress(loky.BrokenProcessPool):
                 self._starting.append(process.submit(load_libraries))
                 return process
+
+
+def _kill(process: loky.ProcessPoolExecutor, sent: Sequence[Future[Any]]) -> None:
+    # loky's own thread dies with a traceback if it has yet to pass a task on to the process.
+    patience = time.monotonic() + 1
+    while time.monotonic() < patience and not all(it.running() or it.done() for it in sent):
+        time.sleep(0.001)
+    process.shutdown(wait=False, kill_workers=True)
 
 
 def _n_that_fit(bytes_each: float) -> int:
