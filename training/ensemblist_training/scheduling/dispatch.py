@@ -1,6 +1,7 @@
 """Keeps the workers busy with the scheduler's tasks, and holds them to the clock."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
 
@@ -17,10 +18,13 @@ _CHECK_SECONDS = 0.05
 _FIRST_SECONDS, _FIRST_MOST_SECONDS = 0.1, 1.0
 
 
-def dispatch(scheduler: Scheduler, workers: Workers, progress: Progress) -> None:
+def dispatch(
+    scheduler: Scheduler, workers: Workers, progress: Progress, on_turn: Callable[[], None]
+) -> None:
     """Run until the scheduler has no more, or its time is up and at least one member is done."""
     running: dict[Future[FitRecord], tuple[FitTask, float]] = {}
     while True:
+        on_turn()
         while len(running) < workers.n_slots and (task := scheduler.next_task()):
             now = time.monotonic()
             if scheduler.results.members and now > scheduler.end:
