@@ -25,7 +25,6 @@ from ensemblist_training.preparing.dataset import Dataset
 from ensemblist_training.progress import Progress
 from ensemblist_training.rows import Rows
 from ensemblist_training.scheduling.dispatch import dispatch
-from ensemblist_training.scheduling.interrupts import deferred_interrupts
 from ensemblist_training.scheduling.results import Results
 from ensemblist_training.scheduling.scheduler import Scheduler
 
@@ -110,8 +109,7 @@ def _fit_members(scheduler: Scheduler, workers: Workers, progress: Progress) -> 
     """Fills `scheduler.results`, and returns notes on what is not there."""
     results, notes = scheduler.results, []
     try:
-        with deferred_interrupts() as raise_if_interrupted:
-            dispatch(scheduler, workers, progress, on_turn=raise_if_interrupted)
+        dispatch(scheduler, workers, progress)
     except KeyboardInterrupt:
         workers.close()
         if not results.members or not progress.keep_partial(list(results.members)):

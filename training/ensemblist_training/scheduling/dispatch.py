@@ -1,7 +1,7 @@
 """Keeps the workers busy with the scheduler's tasks, and holds them to the clock."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from ensemblist_training.fitting.failures import describe_failure
 from ensemblist_training.fitting.task import FitRecord, FitTask
 from ensemblist_training.fitting.workers import Workers
 from ensemblist_training.progress import Progress
+from ensemblist_training.scheduling.interrupts import deferred_interrupts
 from ensemblist_training.scheduling.scheduler import Scheduler
 
 # Stopping a task also costs its worker's restart, so only a wild overrun is worth it.
@@ -18,13 +19,17 @@ _CHECK_SECONDS = 0.05
 _FIRST_SECONDS, _FIRST_MOST_SECONDS = 0.1, 1.0
 
 
-def dispatch(
-    scheduler: Scheduler, workers: Workers, progress: Progress, on_turn: Callable[[], None]
-) -> None:
+def dispatch(scheduler: Scheduler, workers: Workers, progress: Progress) -> None:
     """Run until the scheduler has no more, or its time is up and at least one member is done."""
+    with deferred_interrupts() as raise_if_interrupted:
+        for _ in _turns(scheduler, workers, progress):
+            raise_if_interrupted()
+
+
+def _turns(scheduler: Scheduler, workers: Workers, progress: Progress) -> Iterator[None]:
     running: dict[Future[FitRecord], tuple[FitTask, float]] = {}
     while True:
-        on_turn()
+        yield
         while len(running) < workers.n_slots and (task := scheduler.next_task()):
             now = time.monotonic()
             if scheduler.results.members and now > scheduler.end:
