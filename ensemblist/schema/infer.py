@@ -9,12 +9,12 @@ from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.errors import InputError
 from ensemblist.schema.columnar import side_by_side
 from ensemblist.schema.columns import ColumnType, Label, Schema, Task
+from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.columns import ColumnInferrer
 from ensemblist.schema.inferring.summary import (
     ColumnSummary,
 )
 from ensemblist.schema.inferring.survey import left_out_notes, survey
-from ensemblist.schema.series import Distinct
 from ensemblist.schema.values.cells import MISSING_LABELS, key_of, plain
 from ensemblist.tables.table import Table
 

@@ -91,7 +91,7 @@ class NumberReader(Reader):
         """`read` for a whole array, which is left unchanged."""
         if self.sentinels:
             numbers = np.where(np.isin(numbers, self.sentinels), nan, numbers)
-        is_bad = abs(numbers) > LARGEST
+        is_bad = (numbers > LARGEST) | (numbers < -LARGEST)
         return np.where(is_bad, BAD, numbers) if is_bad.any() else numbers
 
     def advice(self, cell: Any) -> str:

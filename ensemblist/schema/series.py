@@ -1,16 +1,15 @@
 """Reading a polars series: polars takes the plain cells, and the rules see each other one once."""
 
 import re
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ensemblist.arrays import Floats, Integers
+from ensemblist.arrays import Floats
 from ensemblist.schema.columnar import FEW_CELLS, read_column
+from ensemblist.schema.distinct import LONG, Distinct
 from ensemblist.schema.readers import DateReader, NumberReader, Reader
-from ensemblist.tables.frames import nameless
+from ensemblist.tables.frames import joined, nameless
 
 # polars is more lenient than the rules, so it only gets cells of exactly these shapes.
 _DAY, _TIME = r"^[1-9]\d{3}-\d\d-\d\d", r"[T ]\d\d:\d\d"
@@ -21,33 +20,6 @@ _ISO_FORMATS = {
     rf"{_DAY}{_TIME}:[0-5]\d(?:\.\d{{1,6}})?Z$": "%Y-%m-%d?%H:%M:%S%.fZ",
 }
 _FEW_DATES = 100
-_MANY_DATES = 200_000
-
-
-class Distinct:
-    """A series' distinct cells, and for each row the position of its own among them."""
-
-    def __init__(self, series: pl.Series) -> None:
-        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
-            self.cells: list[Any] = [*series.to_list(), None]
-            self.positions = np.arange(len(series))
-            return
-        if series.dtype in (pl.String, pl.Categorical, pl.Enum):
-            categories = pl.Categories.random()
-            coded = series.cast(pl.String).cast(pl.Categorical(categories))
-            unique, positions = categories.to_series(), coded.to_physical()
-        else:
-            unique = series.unique().drop_nulls()
-            positions = series.replace_strict(unique, pl.int_range(len(unique), eager=True))
-        self.cells = [*unique.to_list(), None]
-        self.positions = positions.cast(pl.UInt32).fill_null(len(unique)).to_numpy()
-
-    @cached_property
-    def counts(self) -> Integers:
-        return np.bincount(self.positions, minlength=len(self.cells))
-
-    def read(self, reader: Reader) -> Floats:
-        return np.fromiter(map(reader.read, self.cells), np.float64).take(self.positions)
 
 
 def read_series(reader: Reader, series: pl.Series) -> Floats:
@@ -59,8 +31,10 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
         return read_column(reader, series.to_list())
     if isinstance(reader, NumberReader) and series.dtype == pl.String:
         quick = _plain_numbers(series, reader.column.decimal)
-        values = reader.screen(quick.to_numpy())
-    elif isinstance(reader, DateReader) and _suits_polars(reader, series):
+        values = reader.screen(joined(quick, np.float64))
+    elif isinstance(reader, DateReader) and not (reader.is_time_only or reader.own_gaps):
+        if _has_many_rows_a_day(series) and len((days := Distinct(series)).unique) < LONG:
+            return np.append(read_series(reader, days.unique), np.nan).take(days.positions)
         quick = _plain_dates(series).dt.epoch("us")
         values = quick.to_numpy() / 1e6
     else:
@@ -73,6 +47,11 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
 
 
 def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
+    # Whole numbers are parsed a third sooner as such.
+    if len(texts) > LONG and not texts.head(1000).cast(pl.Int64, strict=False).has_nulls():
+        numbers = texts.cast(pl.Int64, strict=False)
+        if not numbers.has_nulls():
+            return numbers
     if decimal == ",":
         # A point may group thousands, so such cells are spoiled here and left to the rules.
         texts = texts.str.replace_many([".", ","], ["?", "."])
@@ -82,12 +61,9 @@ def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     return numbers
 
 
-def _suits_polars(reader: DateReader, series: pl.Series) -> bool:
-    if reader.is_time_only or reader.own_gaps:
-        return False
-    # Many rows fall on few days, and then reading each day once is quicker still.
-    is_long_text = series.dtype == pl.String and len(series) > _MANY_DATES
-    return not (is_long_text and series.str.len_bytes().max() == len("2024-01-31"))
+def _has_many_rows_a_day(series: pl.Series) -> bool:
+    is_long_text = series.dtype == pl.String and len(series) > LONG
+    return is_long_text and series.str.len_bytes().max() == len("2024-01-31")
 
 
 def _plain_dates(series: pl.Series) -> pl.Series:

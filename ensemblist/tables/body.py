@@ -63,16 +63,26 @@ def _is_empty(column: pl.Series) -> bool:
 
 
 def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, Flags]:
-    is_blank, is_header = np.ones((2, frame.height), np.bool_)
+    names = chain(layout.header, repeat(""))
+    is_blank = _may_be_blank_or(nameless(frame.to_series()), "".join(layout.header[:1]))
+    is_header, in_doubt = is_blank.copy(), np.flatnonzero(is_blank)
     # Each column is only looked at in the rows that those before it leave in doubt.
-    in_doubt: Integers | slice = slice(None)
-    for column, name in zip(frame, chain(layout.header, repeat("")), strict=False):
+    for column, name in zip(frame, names, strict=False):
         texts = _stripped(nameless(column)[in_doubt])
         is_blank[in_doubt] &= (texts == "").to_numpy()
         is_header[in_doubt] &= (texts == name).to_numpy()
         if not len(in_doubt := np.flatnonzero(is_blank | is_header)):
             break
     return is_blank, is_header & ~is_blank
+
+
+def _may_be_blank_or(column: pl.Series, name: str) -> Flags:
+    """Clears the cells that start with neither padding nor the name, sooner than a strip."""
+    texts = column.cast(pl.String)
+    is_other = texts.is_between(pl.lit("!"), pl.lit("~"))
+    if name:
+        is_other &= ~texts.str.starts_with(name)
+    return (~is_other).fill_null(True).to_numpy(writable=True)
 
 
 def _stripped(column: pl.Series) -> pl.Series:

@@ -13,17 +13,19 @@ import polars as pl
 
 from ensemblist.arrays import Integers
 from ensemblist.errors import InputError, LimitError
+from ensemblist.tables.blocks import with_last_marked
 from ensemblist.tables.body import data_rows
 from ensemblist.tables.layout import N_HEAD_ROWS, find_layout
-from ensemblist.tables.limits import LONGEST_ROW_BYTES, check_width
+from ensemblist.tables.limits import LONGEST_ROW_BYTES, check_row_length, check_width
 from ensemblist.tables.names import tidy_names
 from ensemblist.tables.options import ReadOptions
+from ensemblist.tables.quoting import with_standard_quotes
+from ensemblist.tables.sources import Block, MappedText
 from ensemblist.tables.table import Table, name_rows
 
 _SPACES = " "
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _HINT_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
-_UP_TO_LAST_CLOSING_QUOTE = re.compile(rb'.*\w"(?!")', re.S)
 _SHORT_NOTE = "Too few fields in {}: the last cells count as missing."
 _END_MARK = "\ufffe"
 _HEAD_BYTES = 1 << 18
@@ -32,9 +34,9 @@ _HEAD_BYTES = 1 << 18
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
 
 
-def read_delimited(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Table]:
-    """A table for each block of UTF-8, with the layout that the first one shows."""
-    blocks = _whole_rows(blocks)
+def read_delimited(blocks: Iterator[Block], options: ReadOptions) -> Iterator[Table]:
+    """A table for each block of whole rows in UTF-8, with the layout that the first one shows."""
+    blocks = map(with_standard_quotes, blocks)
     block = next(blocks, b"")
     head = _head_of(block, options.skip_rows or 0)
     if hint := _HINT_LINE.match(head):
@@ -47,7 +49,7 @@ def read_delimited(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Ta
     for _ in range(layout.n_rows_above):
         next(above)
     first_row, n_lines_above, notes = layout.n_rows_above + 1, above.line_num, layout.notes
-    for current, is_last in _with_last_marked(chain([block], blocks)):
+    for current, is_last in with_last_marked(chain([block], blocks)):
         frame = _parse(current, separator, layout.names, first_row, n_lines_above)
         kept, body_notes = data_rows(frame, layout, first_row, is_last)
         rows = frame if len(kept) == frame.height else frame[kept]
@@ -74,7 +76,8 @@ def read_request(text: bytes, max_rows: int | None) -> Table:
         raise LimitError("Most rows of the CSV have fewer fields than its header. Fill them in.")
     if len(header) > 1 and (b"\n\n" in body or body.startswith(b"\n")):
         body = re.sub(rb"\n+", b"\n", body.lstrip(b"\n"))
-    return Table(_parse(body, separator, tidy_names(header), first_row=2), separator=separator)
+    frame = _parse(with_standard_quotes(body), separator, tidy_names(header), first_row=2)
+    return Table(frame, separator=separator)
 
 
 def _stated_separator(options: ReadOptions) -> str | None:
@@ -106,59 +109,17 @@ def _find_separator(head: str, options: ReadOptions) -> str:
     return best if is_even or best in head.lstrip().partition("\n")[0] else ","
 
 
-def _head_of(block: bytes, n_skipped: int) -> str:
+def _head_of(block: Block, n_skipped: int) -> str:
     end = 0
     for n_lines in range(2 * N_HEAD_ROWS + n_skipped):
         if end >= len(block) or (end > _HEAD_BYTES and n_lines > n_skipped + 4):
             break
         start, end = end, block.find(b"\n", end) + 1 or len(block)
-        _check_row_length(end - start)
+        check_row_length(end - start)
     head = block[:end].decode()
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", head[:4096])) > 10:
         raise InputError("This is not a table in a known format. Save it as CSV, Excel or Parquet.")
     return head
-
-
-def _whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut the blocks again so that none ends within a row, or within a quoted line break."""
-    rest = b""
-    for block, is_last in _with_last_marked(blocks):
-        block = rest + block
-        end = len(block) if is_last else block.rfind(b"\n") + 1
-        may_be_open = not is_last and b'"' in block  # Finding is ten times as quick as counting.
-        cut, n_quotes = end, _n_unsettled_quotes(block, end) if may_be_open else 0
-        while n_quotes % 2 and end - cut < _HEAD_BYTES:
-            start = block.rfind(b"\n", 0, cut - 1) + 1
-            cut, n_quotes = start, n_quotes - block.count(b'"', start, cut)
-        # A quote that is still open so far back is a stray one, as in 5" for inches.
-        cut = end if n_quotes % 2 else cut
-        rest = block[cut:]
-        _check_row_length(len(rest))
-        if cut:
-            yield block[:cut]
-
-
-def _n_unsettled_quotes(block: bytes, end: int) -> int:
-    """A quote that follows a letter or digit, closing or stray, leaves none open before it."""
-    settled = _UP_TO_LAST_CLOSING_QUOTE.match(block, max(0, end - _HEAD_BYTES), end)
-    return block.count(b'"', settled.end() if settled else 0, end)
-
-
-def _with_last_marked(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
-    blocks = iter(blocks)
-    block = next(blocks, None)
-    while block is not None:
-        following = next(blocks, None)
-        yield block, following is None
-        block = following
-
-
-def _check_row_length(n_bytes: int) -> None:
-    if n_bytes > LONGEST_ROW_BYTES:
-        raise LimitError(
-            f"A row is longer than the limit of {LONGEST_ROW_BYTES >> 20} MiB. "
-            "Check that the file is a table, with each row on a line of its own."
-        )
 
 
 def _split(text: str, separator: str) -> Any:
@@ -170,13 +131,13 @@ def _split(text: str, separator: str) -> Any:
 
 
 def _parse(
-    block: bytes, separator: str, names: list[str], first_row: int, n_lines_above: int = 0
+    block: Block, separator: str, names: list[str], first_row: int, n_lines_above: int = 0
 ) -> pl.DataFrame:
     schema = dict.fromkeys(names, pl.String)
     if block and separator != _SPACES and f'{separator} "'.encode() not in block[:_HEAD_BYTES]:
         try:
             return pl.read_csv(
-                block,
+                block.file if isinstance(block, MappedText) else block,
                 has_header=False,
                 separator=separator,
                 schema=schema,
@@ -191,18 +152,24 @@ def _parse(
 
 
 def _short_rows(
-    block: bytes, separator: str, n_lines_above: int, kept: Integers, width: int
+    block: Block, separator: str, n_lines_above: int, kept: Integers, width: int
 ) -> Integers:
     """Which of the kept rows have too few fields. polars pads them without a word."""
     n_expected = (len(kept) + bool(n_lines_above)) * (width - 1)
-    if len(block) > _HEAD_BYTES and block.count(separator.encode()) >= n_expected:
+    if len(block) > _HEAD_BYTES and _count(block, separator) >= n_expected:
         return kept[:0]
     rows = _split(_text_below(block, n_lines_above), separator)
     return np.intersect1d(kept, np.flatnonzero([len(row) < width for row in rows]))
 
 
-def _text_below(block: bytes, n_lines: int) -> str:
-    return "".join(block.decode().split("\n", n_lines)[n_lines:])
+def _count(block: Block, character: str) -> int:
+    """In parts that stay in the cache, NumPy is five times as quick as `bytes.count`."""
+    parts = np.array_split(np.frombuffer(block, np.uint8), len(block) // _HEAD_BYTES)
+    return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
+
+
+def _text_below(block: Block, n_lines: int) -> str:
+    return "".join(str(block, "utf-8").split("\n", n_lines)[n_lines:])
 
 
 def _loose_rows(
@@ -220,7 +187,8 @@ def _loose_rows(
         if any(map(str.strip, row[width:])):
             raise InputError(
                 f"Row {row_number} has {len(row)} fields, but the header has {width}. Put quotes "
-                f"around cells that hold {separator!r}, or pass --separator or --skip-rows."
+                f"around cells that hold {separator!r}, add any name that the header lacks, "
+                "or pass --separator or --skip-rows."
             )
         yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
     raise InputError(f"Row {row_number} opens a quote that is never closed. Close it or remove it.")

@@ -68,11 +68,8 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
             "no_header",
         )
     n_rows_above = start + 1
-    if below and below[0] is rows[start + 1] and _is_units_row(below[0], typed):
-        notes.append(f"Skipped row {start + 2}: units or descriptions.")
-        n_rows_above += 1
-    elif below and below[0] is rows[start + 1] and _is_rule(below[0]):
-        notes.append(f"Skipped row {start + 2}: a line under the header.")
+    if below and below[0] is rows[start + 1] and (what := _what_underlines(below[0], typed)):
+        notes.append(f"Skipped row {start + 2}: {what}.")
         n_rows_above += 1
     if len(below) > 1 and all(
         len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(below, 1)
@@ -165,6 +162,13 @@ def _are_numbered_names(cells: Row, is_beside_words: bool) -> bool:
         return len(steps) <= 1 and 0 not in steps
     are_years = len(steps) == 1 and 0 not in steps and all(1900 <= n <= 2100 for n in numbers)
     return are_years or (len(numbers) > 2 and numbers == list(range(len(numbers))))
+
+
+def _what_underlines(row: Row, typed: list[int]) -> str | None:
+    """What the row right below the header is, unless it is data."""
+    if _is_units_row(row, typed):
+        return "units or descriptions"
+    return "a line under the header" if _is_rule(row) else None
 
 
 def _is_units_row(row: Row, typed: list[int]) -> bool:

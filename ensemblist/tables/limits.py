@@ -26,3 +26,11 @@ def check_unpacked(n_unpacked: int, n_packed: int) -> None:
             f"The data unpacks to more than the limit of {MOST_UNPACKED_BYTES >> 30} GiB or "
             f"{MOST_EXPANSION} times its packed size. If it really is a table, unpack it first."
         )
+
+
+def check_row_length(n_bytes: int) -> None:
+    if n_bytes > LONGEST_ROW_BYTES:
+        raise LimitError(
+            f"A row is longer than the limit of {LONGEST_ROW_BYTES >> 20} MiB. "
+            "Check that the file is a table, with each row on a line of its own."
+        )

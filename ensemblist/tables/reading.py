@@ -17,12 +17,13 @@ import polars as pl
 
 from ensemblist.errors import InputError, LimitError
 from ensemblist.tables.arrow import read_arrow_stream
+from ensemblist.tables.blocks import whole_rows
 from ensemblist.tables.body import without_empty_margins
 from ensemblist.tables.delimited import read_delimited, read_request
 from ensemblist.tables.frames import declared_categories, to_polars
 from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.records import is_json, read_json
-from ensemblist.tables.sources import Source, open_source, source_of, utf8_blocks
+from ensemblist.tables.sources import Source, mapped_text, open_source, source_of, utf8_blocks
 from ensemblist.tables.table import Table
 
 _BATCH_BYTES = 4 << 20
@@ -89,15 +90,20 @@ def _read(path: str, options: ReadOptions, in_batches: bool) -> Iterator[Batch]:
 
 
 def _read_text(source: Source, options: ReadOptions, in_batches: bool) -> Iterator[Table]:
+    whole = None if in_batches or options.encoding else mapped_text(source)
+    if whole and not is_json(whole):
+        yield from read_delimited(iter([whole]), options)
+        return
     notes: list[str] = []
     blocks = utf8_blocks(source, _BATCH_BYTES if in_batches else None, options.encoding, notes)
     first = next(blocks, b"")
     blocks = chain([first], blocks)
-    is_records = is_json(first)
+    if is_json(first):
+        tables = _numbered(read_json(blocks), options)
+    else:
+        tables = read_delimited(whole_rows(blocks), options)
     del first
-    for table in (
-        _numbered(read_json(blocks), options) if is_records else read_delimited(blocks, options)
-    ):
+    for table in tables:
         yield replace(table, notes=notes + table.notes)
         notes.clear()
 

@@ -11,13 +11,14 @@ import polars as pl
 from ensemblist.errors import InputError
 from ensemblist.schema.picking import check_lengths
 from ensemblist.tables.frames import named_frame, series_from_cells, to_polars
+from ensemblist.tables.sources import Block
 
 # JSON below a code fence or a comment is still JSON, and is refused as such rather than misread.
 _JSON_START = re.compile(rb'(?:(?:```|//).*\n)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _OBJECT_ON_EACH_LINE = re.compile(rb"\s*\{[^\n]*\}[ \t]*\n\s*\{")
 
 
-def is_json(text: bytes) -> bool:
+def is_json(text: Block) -> bool:
     return bool(_JSON_START.match(text))
 
 

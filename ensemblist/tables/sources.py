@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import mmap
 import re
 import shutil
 import sys
@@ -16,6 +17,8 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
+
+import numpy as np
 
 from ensemblist.errors import InputError, suggest
 from ensemblist.tables.limits import check_unpacked
@@ -42,6 +45,7 @@ _LEGACY = [
     "big5",
 ]
 _STEP_BYTES = 16 << 20
+_BYTES_IN_CACHE = 1 << 18
 
 
 @dataclass
@@ -73,6 +77,15 @@ class Source:
         if self.stream is not self.file:
             check_unpacked(self.stream.tell(), self.file.tell())
         return block
+
+
+class MappedText(mmap.mmap):
+    """A whole file in place of its one block. Copying it takes half as long as parsing it."""
+
+    file: IO[bytes]
+
+
+Block = bytes | MappedText
 
 
 @contextmanager
@@ -120,6 +133,21 @@ def utf8_blocks(
         if codecs.BOM_UTF8[:1] in block:  # Files that were joined have a mark at the start of each.
             block = block.replace(codecs.BOM_UTF8, b"")
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def mapped_text(source: Source) -> MappedText | None:
+    """The file as it lies, if `utf8_blocks` would change none of its bytes."""
+    if source.stream is not source.file or not source.size:
+        return None
+    text = MappedText(source.file.fileno(), 0, access=mmap.ACCESS_READ)
+    text.file = source.file
+    if text.find(b"\r") >= 0:
+        return None
+    is_ascii = np.frombuffer(text, np.int8).min() > 0
+    blocks = iter(lambda: text.read(_BYTES_IN_CACHE) + text.readline(), b"")
+    is_plain = is_ascii or all(_is_utf8(it) and codecs.BOM_UTF8 not in it for it in blocks)
+    text.seek(0)  # A map's `find` starts from its position.
+    return text if is_plain else None
 
 
 def _is_utf8(block: bytes) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ensemblist.schema.columns import UNSEEN, Column
+from ensemblist.schema.distinct import LONG
 from ensemblist.schema.levels import category_column, level_codes
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.series import read_series
@@ -54,6 +55,8 @@ def test_the_usual_gaps_in_numbers(text):
         "02MAR2024:18:30:00",
         "Sat Mar  2 18:30:00 2024",
         "Sat Mar 02 18:30:00 UTC 2024",
+        "Sat Mar 02 19:30:00 CET 2024",
+        "2024-03-02 10:30 AM PST",
         "20240302T183000Z",
         "2024-03-02-18.30.00.000000",
         "2024-03-02 19:30:00 +0100 CET",
@@ -89,6 +92,23 @@ def test_the_columnar_shortcuts_agree_with_the_rules(column, pattern, data):
     cells = cells * 11
     reader = reader_of(column)
     assert_array_equal(read_series(reader, pl.Series(cells)), [reader.read(cell) for cell in cells])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        (Column(name="x", type="number", missing=["-9"]), ["1", "+2", "-9", "007", str(2**62 + 1)]),
+        (Column(name="x", type="date"), ["2024-01-31", "2024-02-30", "31.01.2024", "n/a"]),
+        (category_column("x", ["a", "b"]), ["b", None, "A", "c"]),
+    ],
+    ids=["whole numbers", "days", "few labels"],
+)
+@pytest.mark.parametrize("last", [[], [None], ["1.5"]])
+def test_the_shortcuts_for_long_columns_agree_with_the_rules(column, cells, last):
+    cells = cells * (LONG // len(cells) + 1) + last
+    in_two_chunks = pl.Series(cells[:5]).append(pl.Series(cells[5:]))
+    reader = reader_of(column)
+    assert_array_equal(read_series(reader, in_two_chunks), [reader[cell] for cell in cells])
 
 
 def test_known_levels_win_over_gaps_case_and_padding():

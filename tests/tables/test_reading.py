@@ -80,6 +80,33 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path):
     assert table.frame["a"].to_list() == ['5" pipe', "two\nlines", '6" pipe']
 
 
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [
+        (r'"a \"b\", é \\"', 'a "b", é \\'),
+        (r'"5\" disk"', '5" disk'),
+        (r'"C:\\dir\"', "C:\\\\dir\\"),
+        (r'"{""a"": ""\""b\""""}"', r'{"a": "\"b\""}'),
+        ('="00501"', "00501"),
+        ('"=""00501"""', "00501"),
+        ('"<a x=""1"">"', '<a x="1">'),
+    ],
+)
+def test_each_way_of_quoting_gives_the_cell_that_was_meant(written, cell, tmp_path):
+    content = f"n,a,b\n1,{written},2\n3,{written},4\n"
+    rows = [("1", cell, "2"), ("3", cell, "4")]
+    assert read(tmp_path, content).frame.rows() == rows
+    assert read_bytes(content.encode(), "csv").frame.rows() == rows
+
+
+@pytest.mark.parametrize("last", ["7,é,8", "7,é,", "7,é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_what_comes_only_at_the_end_of_a_long_file_is_seen(last, encoding, tmp_path):
+    table = read(tmp_path, ("a,b,c\n" + "1,x,2\n" * 100_000 + last).encode(encoding))
+    assert table.frame.item(-1, "b") == "é"
+    assert any("Too few fields" in note for note in table.notes) == (last == "7,é")
+
+
 def test_short_rows_are_reported(tmp_path):
     table = read(tmp_path, "a,b,c\n1,2,\n\n3,4\n5,6,7\n")
     assert table.notes == [

@@ -12,10 +12,11 @@ from ensemblist.arrays import Floats, Integers
 from ensemblist.errors import InputError
 from ensemblist.schema.columns import UNSEEN, Column, ColumnType, DateOrder
 from ensemblist.schema.conventions import stated_order
+from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.labels import is_boolean, is_free_text, read_category
 from ensemblist.schema.inferring.sample import Sample
 from ensemblist.schema.readers import BAD, reader_of
-from ensemblist.schema.series import Distinct, read_series
+from ensemblist.schema.series import read_series
 from ensemblist.schema.values.cells import MISSING_LABELS
 from ensemblist.schema.values.dates import orders_shown
 from ensemblist.tables.options import DecimalMark
@@ -38,7 +39,7 @@ class Reading:
     @cached_property
     def filled(self) -> Floats:
         is_gap = np.isnan(self.values)
-        return self.values[~is_gap] if is_gap.any() else self.values
+        return self.values.compress(~is_gap) if is_gap.any() else self.values
 
 
 class AmbiguityError(InputError):

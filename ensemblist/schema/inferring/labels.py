@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from ensemblist.arrays import Floats
 from ensemblist.schema.columns import Column
+from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.sample import Sample
 from ensemblist.schema.levels import FEWEST_ROWS_TO_NAME, category_column
 from ensemblist.schema.readers import reader_of
-from ensemblist.schema.series import Distinct
 from ensemblist.schema.values.cells import (
     MISSING_LABELS,
     MISSING_VALUES,

@@ -54,8 +54,8 @@ class Sample:
         if are_truths and not all(map(is_number, self.texts)):
             return "category"
         half = len(self.texts) / 2
-        are_numbers = self._are_plain or sum(map(is_number, self.texts)) >= half
-        if are_numbers or self._rows_that_are_numbers() > 0.5:
+        counts = [n for text, n in self.texts.items() if self._are_plain or is_number(text)]
+        if len(counts) >= half or 2 * sum(counts) > self.texts.total():
             return "category" if self.is_declared_category or self._holds_codes() else "number"
         return "date" if sum(map(is_date, self.texts)) >= half else "category"
 
@@ -77,7 +77,8 @@ class Sample:
         if self.series.dtype == pl.Time:
             return True
         n_times = sum(parse_date(text, "time_only") is not None for text in self.texts)
-        return n_times > sum(parse_date(text, "day_first") is not None for text in self.texts)
+        dates = (parse_date(text, "day_first") is not None for text in self.texts)
+        return n_times > 0 and n_times > sum(dates)
 
     def unit(self, decimal: DecimalMark) -> str:
         """What follows nearly all the numbers. Among bare numbers, `5k` is no unit but damage."""
@@ -100,9 +101,6 @@ class Sample:
             return counts
         gaps = MISSING_VALUES.union(map(key_of, self.stated_gaps))
         return Counter({text: n for text, n in counts.items() if key_of(text) not in gaps})
-
-    def _rows_that_are_numbers(self) -> float:
-        return sum(n for text, n in self.texts.items() if is_number(text)) / self.texts.total()
 
     def _holds_codes(self) -> bool:
         digits = [text.strip() for text in self.texts if text.strip().isdigit()]

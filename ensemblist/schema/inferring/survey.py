@@ -87,7 +87,9 @@ def survey(
         return _examine(inferrer, name, stated.get(name), reasons.get(name), name in kept)
 
     sentinels: Counter[str | None] = Counter()
-    for reading, summary, column in _in_threads(examine, names, len(table)):
+    # The target takes further work, which can then go on beside that on the other columns.
+    target_first = sorted(names, key=lambda name: name != target)
+    for reading, summary, column in _in_threads(examine, target_first, len(table)):
         found.summaries.append(summary)
         if column:
             found.columns.append(column)
@@ -99,6 +101,8 @@ def survey(
             continue
         found.notes += [damage_note(summary)] if summary.damaged else []
         sentinels[likely_sentinel(summary, reading.filled)] += 1
+    if target is not None:
+        found.summaries.insert(names.index(target), found.summaries.pop(0))
     found.notes += [
         f"{value} is frequent and far from all other values in {count} column(s). "
         f"If it means missing, pass --missing={value}."

@@ -22,9 +22,16 @@ _MONTHS = {
     for number, name in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
     for spelling in (name, name[:3], name[:4])
 }
+# The zones of RFC 5322, and those others whose short name has one meaning.
+_ZONE_HOURS = (
+    {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
+    | {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+    | {"msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
+)
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]))"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
+    rf" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone_name>{'|'.join(_ZONE_HOURS)})?"
+    r"(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _TIME = re.compile(_CLOCK)
 _LINK = r"(?:t|,? | at |:|-(?=\d\d\.))"
@@ -141,4 +148,6 @@ def _time_of_day(parts: dict[str, str]) -> float | None:
     if zone := parts["zone"]:
         hour -= int(zone)
         minute -= int(zone[0] + (parts["zone_minute"] or "0"))
+    elif parts["zone_name"]:
+        hour -= _ZONE_HOURS[parts["zone_name"]]
     return hour * 3600 + minute * 60 + second

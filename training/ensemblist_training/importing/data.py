@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from ensemblist.errors import CompileError, InputError, suggest
 from ensemblist.schema.columns import Column
+from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.columns import ColumnInferrer
 from ensemblist.schema.inferring.survey import finished_column
 from ensemblist.schema.levels import category_column, level_codes
-from ensemblist.schema.series import Distinct
 from ensemblist.schema.values.cells import as_text, hash_of, key_of
 from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table

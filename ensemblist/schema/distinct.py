@@ -1,0 +1,62 @@
+"""A series as its distinct cells, so that the value rules see each of them once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemblist.arrays import Floats, Integers
+from ensemblist.schema.readers import Reader
+from ensemblist.tables.frames import joined
+
+LONG = 200_000
+"""From so many rows on, a look at the first ones for a quicker way pays for itself."""
+
+_FEW_TEXTS = 4
+
+
+class Distinct:
+    """A series' distinct cells, and for each row the position of its own. Nulls come last."""
+
+    def __init__(self, series: pl.Series) -> None:
+        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
+            self.unique, self.positions = series, np.arange(len(series))
+        else:
+            self.unique, self.positions = _by_comparing(series) or _by_hashing(series)
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return [*self.unique.to_list(), None]
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.positions, minlength=len(self.cells))
+
+    def read(self, reader: Reader) -> Floats:
+        return np.fromiter(map(reader.read, self.cells), np.float64).take(self.positions)
+
+
+def _by_comparing(series: pl.Series) -> tuple[pl.Series, Integers] | None:
+    """A pass for each of a few texts, if the first rows show them all. Hashing costs seven."""
+    if series.dtype != pl.String or len(series) < LONG:
+        return None
+    unique = series.head(1000).drop_nulls().unique(maintain_order=True)
+    if len(unique) > _FEW_TEXTS:
+        return None
+    positions = np.full(len(series), len(unique), np.int8)
+    for position, text in enumerate(unique):
+        positions += (series == text).fill_null(False).to_numpy() * np.int8(position - len(unique))
+    are_all_found = np.count_nonzero(positions == len(unique)) == series.null_count()
+    return (unique, positions.astype(np.int64)) if are_all_found else None
+
+
+def _by_hashing(series: pl.Series) -> tuple[pl.Series, Integers]:
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+        categories = pl.Categories.random()
+        coded = series.cast(pl.String).cast(pl.Categorical(categories))
+        unique, positions = categories.to_series(), coded.to_physical()
+    else:
+        unique = series.unique().drop_nulls()
+        positions = series.replace_strict(unique, pl.int_range(len(unique), eager=True))
+    return unique, joined(positions.fill_null(len(unique)), np.int64)
