@@ -3,9 +3,12 @@ import json
 import polars as pl
 import pytest
 
+from ensemblist.graph.node import Node, Output
+from ensemblist.graph.steps.columns import Select
 from ensemblist.registry.store import Registry
+from ensemblist.schema.columns import Column, Schema
 from tests.serving import app_client, failure
-from tests.versions import make_rows, make_version
+from tests.versions import TARGETS, make_rows, make_version, version_of
 
 CSV = {"content-type": "text/csv"}
 FORMS = {
@@ -51,6 +54,25 @@ def test_csv_may_have_a_header_and_can_be_answered_line_for_line(http, has_heade
     assert answers(http.post("/invocations", content=body, headers=CSV)) == expected
     lines = http.post("/invocations", content=body, headers=CSV | {"accept": "text/csv"}).text
     assert list(map(int, lines.splitlines())) == expected[0]
+
+
+def test_the_first_row_of_a_csv_without_a_header_may_span_lines(http):
+    rows = make_rows(n=3)
+    rows[0]["city"] = "Old\nLyon"
+    body = pl.DataFrame(rows).write_csv(include_header=False)
+    expected = answers(http.post("/predict/binary", json={"rows": rows}))
+    assert answers(http.post("/invocations", content=body, headers=CSV)) == expected
+
+
+def test_a_column_may_be_named_by_a_number_and_an_only_column_may_come_flat(tmp_path):
+    schema = Schema(columns=[Column(name="0", type="number")], target=TARGETS["regression"])
+    echo = Output(Select([0])(Node.input(1)))
+    Registry(tmp_path).publish("echo", version_of(schema, {"linear": echo}))
+    split = {"columns": [1, 0], "data": [[7, 1.5], [8, 2.5]]}
+    with app_client(tmp_path) as http:
+        for body in ({"dataframe_split": split}, {"inputs": [1.5, 2.5]}):
+            reply = http.post("/invocations", json=body).raise_for_status()
+            assert reply.json()["predictions"] == [1.5, 2.5]
 
 
 @pytest.mark.parametrize("body", ["aeg,income,city,member\n1,2,Lyon,true", "1,2,Lyon\n1,2,Lyon"])

@@ -35,7 +35,8 @@ _ADVICE = "Send exactly one of dataframe_split, dataframe_records, instances, in
 
 class _Split(msgspec.Struct):
     data: list[msgspec.Raw]
-    columns: list[str] | None = None
+    columns: list[str | int] | None = None
+    """pandas numbers the columns of a frame that was made from an array."""
 
 
 class _Body(msgspec.Struct):
@@ -93,12 +94,14 @@ def _read(names: list[str], call: Call) -> Rows:
     forms = msgspec.structs.astuple(decode_json(_BODY, nan_as_null(call.body), _ADVICE))
     match [form for form in forms if form is not None]:
         case [_Split(data, columns)]:
-            ours = {"columns": columns or names, "data": data}
+            ours = {"columns": list(map(str, columns or names)), "data": data}
         case [dict(by_name)]:
             lists = [cells if isinstance(cells, list) else [cells] for cells in by_name.values()]
             return rows_of_columns(list(by_name), lists)
         case [list(rows)] if rows and bytes(rows[0]).startswith(b"["):
             ours = {"columns": names, "data": rows}
+        case [list(cells)] if cells and len(names) == 1 and not bytes(cells[0]).startswith(b"{"):
+            ours = {"columns": names, "data": [[cell] for cell in cells]}
         case [list(rows)]:
             ours = {"rows": rows}
         case _:
@@ -108,13 +111,14 @@ def _read(names: list[str], call: Call) -> Rows:
 
 def _with_header(names: list[str], body: bytes) -> bytes:
     """SageMaker's callers send none. A first line that names any column is taken for one."""
-    line = body.lstrip(b"\r\n").partition(b"\n")[0].decode("utf-8-sig", "replace")
+    lines = io.TextIOWrapper(io.BytesIO(body.lstrip(b"\r\n")), "utf-8-sig", "replace")
     try:
-        fields = next(csv.reader([line]))
+        fields = next(csv.reader(lines), [])
     except csv.Error:
         return body
     # A header can have any separator that /predict takes.
-    words = {word.strip(' "').casefold() for word in [*fields, *re.split("[;\t|]", line.strip())]}
+    parts = re.split("[;\t|]", ",".join(fields))
+    words = {word.strip(' "').casefold() for word in [*fields, *parts]}
     if len(fields) != len(names) or not words.isdisjoint(map(str.casefold, names)):
         return body
     header = io.StringIO()
