@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from ensemblist_service.listening import listen, sockets_for
@@ -51,7 +52,11 @@ def serve(settings: Settings) -> None:
         if settings.workers == 1:
             uvicorn.Server(config).run(sockets)
         else:
-            Multiprocess(config, sockets).run()
+            supervisor = Multiprocess(config, sockets)
+            supervisor.run()
+            # It gives up when a worker cannot start, but returns as if it had been asked to stop.
+            if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+                sys.exit(STARTUP_FAILURE)
 
 
 def _start_worker(settings: Settings, counters: Path) -> ASGIApp:

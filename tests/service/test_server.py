@@ -6,6 +6,8 @@ import os
 import re
 import signal
 import socket
+import subprocess
+import sys
 from contextlib import closing, suppress
 
 import httpx
@@ -19,6 +21,15 @@ from tests.serving import PATIENCE_SECONDS, running_server, scraped, wait_for
 from tests.versions import make_rows
 
 BODY = json.dumps({"rows": make_rows(n=1)}).encode()
+# Each worker imports the main script again.
+FAILS_TO_START = """
+from ensemblist.cli.root import main
+from ensemblist_service.loading.shelf import Shelf
+
+Shelf.refresh = None
+if __name__ == "__main__":
+    main()
+"""
 
 
 def connect(server):
@@ -111,6 +122,24 @@ def test_one_worker_refuses_broken_requests_and_stops_cleanly(stocked, tmp_path,
         finish_across_a_stop(server)
         assert len(server.log()) == len(server.log_path.read_text().splitlines())
     assert not list(tmp_path.glob("ensemblist-*"))
+
+
+def test_trailers_have_the_limit_of_headers_and_chunks_do_not(stocked):
+    with running_server(stocked.path) as server:
+        chunks = iter([BODY, *[b" " * 50_000] * 20])
+        assert server.http.post("/predict/binary", content=chunks).status_code == 200
+        head = b"POST /predict/binary HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n0\r\n"
+        trailers = b"name: %s\r\n\r\n" % (b"x" * 2**20)
+        assert b'"headers_too_large"' in last_words(server, head + trailers)
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_worker_that_cannot_start_fails_the_command(tmp_path, workers):
+    script = tmp_path / "failing.py"
+    script.write_text(FAILS_TO_START)
+    command = [sys.executable, script, "serve", "--port", "0", "--workers", workers]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=PATIENCE_SECONDS)
+    assert done.returncode == 3
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "0"])

@@ -53,18 +53,22 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         scope_before = self.scope
+        self._header_bytes += len(data)
         self._parse(data)
-        if self.cycle is not None and self.cycle.scope is self.scope:
-            self._header_bytes = 0
-            # "100 Continue" must go out ahead of the reply.
-            if not self.expect_100_continue:
-                self.cycle.transport = self._one_write  # type: ignore[assignment]
-        elif self.scope is scope_before:
+        # "100 Continue" must go out ahead of the reply.
+        if self.cycle and self.cycle.scope is self.scope and not self.expect_100_continue:
+            self.cycle.transport = self._one_write  # type: ignore[assignment]
+        if self.scope is not scope_before:
             # The piece in which the headers began is not counted: it can also hold another body.
-            self._header_bytes += len(data)
-            if self._header_bytes > _MOST_HEADER_BYTES:
-                message = f"The headers are over the limit of {_MOST_HEADER_BYTES} bytes."
-                self._refuse(HttpError(431, "headers_too_large", message))
+            self._header_bytes = 0
+        elif self._header_bytes > _MOST_HEADER_BYTES:
+            message = f"The headers are over the limit of {_MOST_HEADER_BYTES} bytes."
+            self._refuse(HttpError(431, "headers_too_large", message))
+
+    def on_body(self, body: bytes) -> None:
+        # Counting starts again, since uvicorn keeps a chunked body's trailers as it does headers.
+        self._header_bytes = 0
+        super().on_body(body)
 
     def on_response_complete(self) -> None:
         # After the other requests that are ready. A system call between each two would leave the
