@@ -29,10 +29,12 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         for folder in self._folders():
-            # An entry is a pickle, and a damaged one can raise anything.
-            with suppress(Exception):
+            try:
                 if (compiled := folder.load_overload(signature, context)) is not None:
                     return compiled
+            except Exception:  # An entry is a pickle, and a damaged one can raise anything.
+                with suppress(OSError):
+                    folder.flush()
         self._on_miss()
         return None
 
@@ -59,6 +61,11 @@ def _cache_in(kind: Any) -> Any:
 
         def get_source_stamp(self) -> bytes:
             return _source_hash(self.module)
+
+        def get_disambiguator(self) -> str:
+            # Part of the files' names. Numba writes the index before the code, so under one name
+            # a new index could be found beside old code.
+            return self.get_source_stamp().hex()[:16]
 
     class Store(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (Locator,)

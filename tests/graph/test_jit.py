@@ -26,6 +26,8 @@ def refuse(self):
     raise PermissionError
 _CacheLocator.ensure_cache_path = refuse
 """
+# The index fits on this disk, and the code does not.
+NEARLY_FULL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))"
 
 
 def test_one_signature_serves_read_only_and_writable_arrays_and_refuses_the_rest():
@@ -47,11 +49,11 @@ def test_warming_up_leaves_no_kernel_to_compile():
     assert {len(declared.signatures) for declared in jit._kernels} == {1}
 
 
-def test_the_cache_survives_read_only_folders_edits_and_damage(tmp_path):
+@pytest.mark.parametrize("folder", ["", "kernels"])
+def test_the_cache_survives_read_only_folders_edits_and_damage(folder, tmp_path):
     (tmp_path / "caller.py").write_text(KERNEL)
     (tmp_path / "callee.py").write_text(CALLEE.format(1))
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
-    environment["XDG_CACHE_HOME"] = str(tmp_path / "home")
+    environment = os.environ | {"NUMBA_CACHE_DIR": folder, "XDG_CACHE_HOME": str(tmp_path / "home")}
 
     def run(before=""):
         done = subprocess.run(
@@ -63,8 +65,9 @@ def test_the_cache_survives_read_only_folders_edits_and_damage(tmp_path):
     assert run() == (2, True)
     assert run(READ_ONLY) == (2, False)
     (tmp_path / "callee.py").write_text(CALLEE.format(5))
+    assert run(NEARLY_FULL) == (6, True)
     assert run(READ_ONLY) == (6, True)
-    (index,) = tmp_path.rglob("*.nbi")
-    index.write_bytes(b"damaged")
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"damaged")
     assert run() == (6, True)
     assert run() == (6, False)
