@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, NamedTuple, Self, dataclass_transform
 
 import numpy as np
@@ -43,10 +44,12 @@ class Step(ABC):
             object.__setattr__(self, name, array)
 
     @classmethod
+    @cache
     def field_types(cls) -> dict[str, Any]:
         return {field.name: field.type for field in fields(cls)}  # type: ignore[arg-type]
 
     @classmethod
+    @cache
     def layouts(cls) -> dict[str, Layout]:
         """The fields that are arrays."""
         return {

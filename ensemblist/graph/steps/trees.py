@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -123,12 +122,12 @@ class Trees(Step):
         require_indices(used, len(offsets) - 1, "category sets")
         require((np.bincount(used) <= 1).all(), "a set of its own for each categorical split")
 
-    @cached_property
-    def packed(self) -> PackedTrees:
-        return PackedTrees(self)
-
     def run(self, matrix: Matrix) -> Matrix:
-        return self.packed.run(matrix)
+        # Not a `cached_property`, whose one lock in Python 3.11 would have threads pack by turns.
+        if "packed" not in (cached := vars(self)):
+            cached["packed"] = PackedTrees(self)
+        packed: PackedTrees = cached["packed"]
+        return packed.run(matrix)
 
 
 @kernel

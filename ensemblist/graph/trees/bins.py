@@ -13,7 +13,7 @@ import numpy as np
 
 from ensemblist.arrays import Flags, Floats, Indices, Integers, Matrix
 from ensemblist.graph.jit import hot, kernel
-from ensemblist.graph.trees.forms import Bytes, Table, aligned, runs, starts
+from ensemblist.graph.trees.forms import Bytes, Table, empty_bytes, starts
 from ensemblist.graph.trees.lanes import count_true, load, prefetch
 
 WINDOW = 253
@@ -45,38 +45,50 @@ def rank_cuts(features: Indices, are_codes: Flags, cuts: Floats) -> tuple[Binnin
     order = np.argsort(cuts)
     small = groups[order].astype(np.min_scalar_type(groups.max(initial=0)))
     order = order[np.argsort(small, kind="stable")]
-    groups, cuts = groups[order], cuts[order]
-    is_new_group = np.diff(groups, prepend=-1) != 0
-    is_distinct = is_new_group | (cuts != np.roll(cuts, 1))
-    owner = np.cumsum(is_new_group)[is_distinct] - 1
-    n_cuts = np.bincount(owner)
-    rank = runs(n_cuts)[1]
-
+    places, distinct, firsts = _rank(groups, cuts, order)
+    n_cuts = np.diff(firsts, append=len(distinct))
     n_columns = -(-n_cuts // WINDOW)
-    places = np.empty(len(cuts), np.int32)
-    places[order] = (starts(n_columns)[owner] * WINDOW + rank)[np.cumsum(is_distinct) - 1]
-
     depth = 1 + np.searchsorted(_FAN ** np.arange(1, 8), n_cuts, side="right")
     sizes = _FAN * ((_FAN ** (depth - 1) - 1) // (_FAN - 1) + n_cuts // _FAN + 1)
-    columns = [groups[is_new_group] // 2, starts(sizes), depth, n_columns]
+    columns = [groups[distinct[firsts]] // 2, starts(sizes), depth, n_columns]
     table = np.column_stack(columns).astype(np.int32)
-    searches = aligned(np.full(sizes.sum(), np.inf))
-    _fill_searches(table, n_cuts, cuts[is_distinct], searches)
-    return Binning(table, searches), places
+    return Binning(table, _lay_out_searches(table, n_cuts, cuts[distinct], sizes.sum())), places
 
 
 @kernel
-def _fill_searches(features: Table, n_cuts: Integers, cuts: Floats, out: Floats) -> None:
+def _rank(groups: Indices, cuts: Floats, order: Integers) -> tuple[Indices, Integers, Integers]:
+    """Each cut's place; the distinct cuts, in order; and where each group starts among those."""
+    places = np.empty(len(cuts), np.int32)
+    distinct, firsts = np.empty(len(cuts), np.int64), np.empty(len(cuts), np.int64)
+    n_distinct, n_groups, place, before = 0, 0, -1, -1
+    for i in order:
+        is_new_group = before < 0 or groups[i] != groups[before]
+        if is_new_group:
+            firsts[n_groups] = n_distinct
+            n_groups += 1
+        if is_new_group or cuts[i] != cuts[before]:
+            place = (place // WINDOW + 1) * WINDOW if is_new_group else place + 1
+            distinct[n_distinct] = i
+            n_distinct += 1
+        places[i], before = place, i
+    return places, distinct[:n_distinct], firsts[:n_groups]
+
+
+@kernel
+def _lay_out_searches(features: Table, n_cuts: Integers, cuts: Floats, size: int) -> Floats:
+    searches = empty_bytes(8 * size).view(np.float64)
+    searches.fill(np.inf)
     first = 0
     for i in range(len(features)):
         level_start, n_blocks = np.int64(features[i, _START]), 1
         for height in range(features[i, _DEPTH] - 1, -1, -1):
             every = _FAN**height
             for entry in range(n_cuts[i] // every):
-                out[level_start + entry] = cuts[first + (entry + 1) * every - 1]
+                searches[level_start + entry] = cuts[first + (entry + 1) * every - 1]
             level_start += n_blocks * _FAN
             n_blocks *= _FAN
         first += n_cuts[i]
+    return searches
 
 
 @hot

@@ -23,22 +23,8 @@ def starts(lengths: NDArray[Any]) -> Integers:
     return np.asarray(np.cumsum(lengths) - lengths, np.int64)
 
 
-def runs(lengths: NDArray[Any]) -> tuple[Integers, Integers]:
-    """For each item of those runs: which run it is in, and its place there."""
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) - starts(lengths)[run]
-
-
 @inlined
 def empty_bytes(size: int) -> Bytes:
     """So many, starting on a cache line, since a load across two lines costs double."""
     spare = np.empty(size + _CACHE_LINE, np.int8)
     return spare[-np.int64(spare.ctypes.data) % _CACHE_LINE :][:size]
-
-
-def aligned(array: NDArray[Any]) -> NDArray[Any]:
-    """A flat copy that starts on a cache line."""
-    room = empty_bytes.py_func(array.nbytes)  # type: ignore[attr-defined]
-    copy: NDArray[Any] = room.view(array.dtype)
-    copy[:] = array.ravel()
-    return copy

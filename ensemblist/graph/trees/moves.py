@@ -24,7 +24,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ensemblist.arrays import Indices, Integers
+from ensemblist.arrays import Flags, Floats, Indices, Integers
+from ensemblist.graph.jit import kernel
 from ensemblist.graph.trees.bins import (
     BELOW_BIN,
     FIRST_BIN,
@@ -34,7 +35,7 @@ from ensemblist.graph.trees.bins import (
     rank_cuts,
 )
 from ensemblist.graph.trees.cuts import Cuts
-from ensemblist.graph.trees.forms import ByteTable, Offsets, Table, runs
+from ensemblist.graph.trees.forms import ByteTable, Offsets, Table
 from ensemblist.graph.trees.tops import Tops
 
 if TYPE_CHECKING:
@@ -56,7 +57,9 @@ class Moves(NamedTuple):
 
 def find_moves(trees: "Trees", cuts: Cuts, tops: Tops, order: Integers) -> tuple[Binning, Moves]:
     """The trees come out in the given order."""
-    binning, node, columns, low, high = _find_ranges(trees, cuts, tops.splits)
+    features, are_codes, values = _gather(tops.splits, trees.feature, trees.category_set, *cuts)
+    binning, places = rank_cuts(features, are_codes, values)
+    node, columns, low, high = _find_ranges(tops.splits, trees.missing_left, *cuts, places)
     masks = np.where(tops.is_oblivious, 0, -1)
     first_move = np.searchsorted(node, trees.roots)
     end_move = np.append(first_move[1:], len(node))
@@ -69,27 +72,41 @@ def find_moves(trees: "Trees", cuts: Cuts, tops: Tops, order: Integers) -> tuple
     return binning, Moves(by_order, columns.astype(np.uint32), rules, tops.stops)
 
 
-def _find_ranges(
-    trees: "Trees", cuts: Cuts, splits: Indices
-) -> tuple[Binning, Indices, Integers, Integers, Integers]:
-    """The bins that go left at these splits, as ranges: node, column, lowest bin, highest bin."""
-    n_cuts = cuts.starts[splits + 1] - cuts.starts[splits]
-    split, nth = runs(n_cuts)
-    node = splits[split]
-    values = cuts.values[cuts.starts[node] + nth]
-    binning, places = rank_cuts(trees.feature[node], trees.category_set[node] >= 0, values)
+@kernel
+def _gather(
+    splits: Indices, feature: Indices, category_set: Indices, starts: Indices, cuts: Floats
+) -> tuple[Indices, Flags, Floats]:
+    """For each cut of these splits: its feature, whether it parts codes, and its value."""
+    features, are_codes = np.empty(len(cuts), np.int32), np.empty(len(cuts), np.bool_)
+    values, n = np.empty(len(cuts)), 0
+    for node in splits:
+        for cut in range(starts[node], starts[node + 1]):
+            features[n], are_codes[n], values[n] = feature[node], category_set[node] >= 0, cuts[cut]
+            n += 1
+    return features[:n], are_codes[:n], values[:n]
 
-    # Counting back from a split's last cut, every other one ends a stretch that goes left.
-    ends = np.flatnonzero((n_cuts[split] - nth) & 1)
-    first = np.where(nth[ends] == 0, places[ends], places[ends - 1] + 1)
-    last = places[ends]
-    # A stretch is one range in each window that it touches.
-    stretch, window = runs(np.where(first <= last, last // WINDOW - first // WINDOW + 1, 0))
-    end, first, last = ends[stretch], first[stretch], last[stretch]
-    column = first // WINDOW + window
-    low = FIRST_BIN + np.maximum(first - column * WINDOW, 0)
-    high = FIRST_BIN + np.minimum(last - column * WINDOW, WINDOW - 1)
-    bottom = np.where(trees.missing_left[node[end]], MISSING_BIN, BELOW_BIN)
-    low = np.where(nth[end] == 0, bottom, low)
-    high = np.where(np.isnan(values[end]), MISSING_BIN, high)
-    return binning, node[end], column, low, high
+
+@kernel
+def _find_ranges(
+    splits: Indices, missing_left: Flags, starts: Indices, cuts: Floats, places: Indices
+) -> Table:
+    """The bins that go left at these splits, in four rows: node, column, lowest bin, highest."""
+    ranges, at = [], 0
+    for node in splits:
+        n_cuts = starts[node + 1] - starts[node]
+        bottom = MISSING_BIN if missing_left[node] else BELOW_BIN
+        # Counting back from a split's last cut, every other one ends a stretch that goes left.
+        for nth in range(1 - n_cuts % 2, n_cuts, 2):
+            last = places[at + nth]
+            first = places[at + nth - 1] + 1 if nth else last
+            # A stretch is one range in each window that it touches.
+            for column in range(first // WINDOW, last // WINDOW + 1 if first <= last else 0):
+                low = FIRST_BIN + max(first - column * WINDOW, 0) if nth else bottom
+                high = FIRST_BIN + min(last - column * WINDOW, WINDOW - 1)
+                is_for_gaps = np.isnan(cuts[starts[node] + nth])
+                ranges.append((node, column, low, MISSING_BIN if is_for_gaps else high))
+        at += n_cuts
+    table = np.empty((4, len(ranges)), np.int32)
+    for i in range(len(ranges)):
+        table[0, i], table[1, i], table[2, i], table[3, i] = ranges[i]
+    return table

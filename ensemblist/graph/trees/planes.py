@@ -9,18 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ensemblist.arrays import Floats, Indices, Matrix
+from ensemblist.arrays import Floats, Indices, Integers, Matrix
 from ensemblist.graph.jit import hot, kernel
 from ensemblist.graph.trees.bins import TILE, bin_rows
-from ensemblist.graph.trees.forms import (
-    Bytes,
-    ByteTable,
-    Offsets,
-    Table,
-    aligned,
-    empty_bytes,
-    runs,
-)
+from ensemblist.graph.trees.forms import Bytes, ByteTable, Offsets, Table, empty_bytes
 from ensemblist.graph.trees.lanes import (
     HAS_SHUFFLE,
     REGISTER_BYTES,
@@ -34,30 +26,38 @@ from ensemblist.graph.trees.lanes import (
 )
 from ensemblist.graph.trees.moves import FIRST_STOP, Moves
 from ensemblist.graph.trees.row_sweep import BLOCK, make_moves
-from ensemblist.graph.trees.tops import SLOTS, Tops
+from ensemblist.graph.trees.tops import Tops
 
 if TYPE_CHECKING:
     from ensemblist.graph.steps.trees import Trees
 
-# A page is the planes of as many leaves as one instruction looks in.
-_PAGE_BYTES = 8 * TABLE_BYTES
-_MOST_PAGES = 2
-"""In a larger tree, fetching the leaves is as quick."""
+_MOST_LEAVES = 2 * TABLE_BYTES
+"""Two look-ups a plane. In a larger tree, fetching the leaves is as quick."""
 
 
 def pack_planes(trees: "Trees", tops: Tops, moves: Moves) -> ByteTable | None:
-    """A row of pages for each tree. None unless all are small, with one value at each leaf."""
+    """For trees that are swept to their leaves: a row of planes each, if all are small."""
     firsts = moves.trees[:, FIRST_STOP]
     n_stops = np.diff(tops.first_stop, append=len(tops.stops))[tops.first_stop.searchsorted(firsts)]
-    n_pages = -(-n_stops.max() // TABLE_BYTES)
-    are_small = n_pages <= _MOST_PAGES and (tops.endings != SLOTS).all()
+    are_small = n_stops.max() <= _MOST_LEAVES
     if not (HAS_SHUFFLE and are_small and trees.leaf_values.shape[1] == 1):
         return None
-    values = np.zeros((len(firsts), n_pages * TABLE_BYTES))
-    tree, number = runs(n_stops)
-    values[tree, number] = trees.leaf_values[tops.stops[firsts[tree] + number], 0]
-    planes = values.view(np.int8).reshape(-1, TABLE_BYTES, 8).transpose(0, 2, 1)
-    return aligned(planes).reshape(len(firsts), -1)
+    return _lay_out_planes(firsts.copy(), n_stops, tops.stops, trees.leaf_values, n_stops.max())
+
+
+@kernel
+def _lay_out_planes(
+    firsts: Indices, n_stops: Integers, stops: Offsets, values: Matrix, width: int
+) -> ByteTable:
+    # A table is loaded whole, and so may reach past the last plane.
+    size = len(firsts) * 8 * width
+    planes = np.zeros(size + TABLE_BYTES, np.int8)[:size].reshape((len(firsts), 8 * width))
+    for tree in range(len(firsts)):
+        for number in range(n_stops[tree]):
+            bits = np.float64(values[stops[firsts[tree] + number], 0]).view(np.int64)
+            for nth in range(8):
+                planes[tree, nth * width + number] = bits >> 8 * nth
+    return planes
 
 
 @kernel
@@ -89,22 +89,20 @@ def _add_trees(
 ) -> None:  # fmt: skip
     for i in range(len(trees)):
         make_moves(trees[i], columns, rules, bins, BLOCK, n_rows, numbers)
-        # With a constant count of pages, LLVM unrolls their loop.
-        if planes.shape[1] == _PAGE_BYTES:
-            _add_leaves(planes[i], 1, numbers, n_rows, sums[outputs[i] * BLOCK :])
-        else:
-            _add_leaves(planes[i], _MOST_PAGES, numbers, n_rows, sums[outputs[i] * BLOCK :])
+        _add_leaves(planes[i], numbers, n_rows, sums[outputs[i] * BLOCK :])
 
 
 @hot
-def _add_leaves(planes: Bytes, n_pages: int, numbers: Bytes, n_rows: int, sums: Floats) -> None:
+def _add_leaves(planes: Bytes, numbers: Bytes, n_rows: int, sums: Floats) -> None:
+    width = len(planes) // 8
+
     def plane(nth: int, number: Any) -> Any:
-        entry, page_start = number & (TABLE_BYTES - 1), number & -TABLE_BYTES
-        found = look_up(load(planes, nth * TABLE_BYTES, TABLE_BYTES), entry)
-        for page in range(1, n_pages):
-            table = load(planes, page * _PAGE_BYTES + nth * TABLE_BYTES, TABLE_BYTES)
-            found = where(page_start == page * TABLE_BYTES, look_up(table, entry), found)
-        return found
+        entry = number & (TABLE_BYTES - 1)
+        found = look_up(load(planes, nth * width, TABLE_BYTES), entry)
+        if width <= TABLE_BYTES:
+            return found
+        further = look_up(load(planes, nth * width + TABLE_BYTES, TABLE_BYTES), entry)
+        return where(number == entry, found, further)
 
     for row in range(0, n_rows, REGISTER_BYTES):
         at = load(numbers, row, REGISTER_BYTES)

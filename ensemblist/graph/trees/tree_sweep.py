@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ensemblist.arrays import Floats, Indices, Matrix
-from ensemblist.graph.jit import brief_kernel, hot
+from ensemblist.arrays import Floats, Indices, Integers, Matrix
+from ensemblist.graph.jit import brief_kernel, hot, kernel
 from ensemblist.graph.trees.bins import bin_rows
-from ensemblist.graph.trees.forms import Bytes, Offsets, Table, aligned, empty_bytes, runs, starts
+from ensemblist.graph.trees.forms import Bytes, ByteTable, Offsets, Table, empty_bytes
 from ensemblist.graph.trees.lanes import REGISTER_BYTES, TABLE_BYTES, load, look_up, store, where
 from ensemblist.graph.trees.leaves import add_leaves, start_from
 from ensemblist.graph.trees.moves import (
@@ -47,19 +47,28 @@ def pack_steps(moves: Moves) -> tuple[Indices, Bytes, Table]:
     no move left changes by zero.
     """
     table, n_steps = moves.trees, count_steps(moves)
-    n_moves = table[:, END_MOVE] - table[:, FIRST_MOVE]
-    lanes = np.argsort(np.argsort(-n_moves))
-    group, lane = np.divmod(lanes, GROUP)
-    opening = starts(n_steps + 1)[group]
-    steps = np.zeros((n_steps.sum() + len(n_steps), _N_PARTS, GROUP), np.int8)
-    steps[opening, 0, lane], steps[opening, 1, lane] = table[:, ROOT_NUMBER], table[:, MASK]
+    lanes = np.argsort(np.argsort(table[:, FIRST_MOVE] - table[:, END_MOVE]))
+    openings = np.append(0, np.cumsum(n_steps + 1))
+    steps = _lay_out_steps(table, moves.columns, moves.rules, lanes, openings)
+    return n_steps, steps, np.column_stack([lanes, table[:, FIRST_STOP]]).astype(np.int32)
 
-    tree, nth = runs(n_moves)
-    move = table[tree, FIRST_MOVE] + nth
-    page, entry = np.divmod(moves.columns[move], TABLE_BYTES)
-    parts = np.column_stack([moves.rules[move], entry, page])
-    steps[opening[tree] + 1 + nth, :, lane[tree]] = parts
-    return n_steps, aligned(steps), np.column_stack([lanes, table[:, FIRST_STOP]]).astype(np.int32)
+
+@kernel
+def _lay_out_steps(
+    trees: Table, columns: Offsets, rules: ByteTable, lanes: Integers, openings: Integers
+) -> Bytes:
+    steps = empty_bytes(openings[-1] * _N_PARTS * GROUP)
+    steps.fill(0)
+    for i in range(len(trees)):
+        at = openings[lanes[i] // GROUP] * _N_PARTS * GROUP + lanes[i] % GROUP
+        steps[at], steps[at + GROUP] = trees[i, ROOT_NUMBER], trees[i, MASK]
+        for move in range(trees[i, FIRST_MOVE], trees[i, END_MOVE]):
+            at += _N_PARTS * GROUP
+            for part in range(_ENTRY):
+                steps[at + part * GROUP] = rules[move, part]
+            steps[at + _ENTRY * GROUP] = columns[move] % TABLE_BYTES
+            steps[at + _PAGE * GROUP] = columns[move] // TABLE_BYTES
+    return steps
 
 
 @brief_kernel
