@@ -17,7 +17,9 @@ def read_file(path: Path) -> bytes:
     # A pipe or a device would never end.
     if not path.is_file():
         raise ValueError(f"{path.name} is missing")
-    return path.read_bytes()
+    # The service polls with this, and setting up a buffer would take longer than the read.
+    with path.open("rb", buffering=0) as file:
+        return file.readall()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
