@@ -43,7 +43,6 @@ def command(
     """Show a predictor's leaderboard or, given a file, score every model on its rows."""
     from ensemblist.cli.leaderboard import print_comparison
     from ensemblist.cli.output import print_json, remarks
-    from ensemblist.graph.jit import warm_up
     from ensemblist.metrics.comparison import compare
     from ensemblist.registry.store import Registry
 
@@ -54,7 +53,8 @@ def command(
     numbers = sorted(_numbers(versions) or [live.version], key=lambda it: it != live.version)
     loaded = [store.load(name, number) for number in numbers]
     if file is not None:
-        warm_up()  # Or loading the kernels would count as the first model's time.
+        for version in loaded:
+            version.warm()  # Or packing a model's trees would count as its time.
     comparison = compare(
         loaded,
         champion=live.model if numbers[0] == live.version else None,

@@ -46,9 +46,9 @@ def test_the_leaderboard_shows_every_figure_whole(compare):
     assert "baseline" in printed and "than its best member" in printed
 
 
-def test_the_kernels_load_before_any_model_is_timed(compare, file, monkeypatch):
+def test_the_version_is_warm_before_any_model_is_timed(compare, file, monkeypatch):
     events = []
-    monkeypatch.setattr("ensemblist.graph.jit.warm_up", lambda: events.append("warmed"))
+    monkeypatch.setattr("ensemblist.version.Version.warm", lambda _: events.append("warmed"))
     monkeypatch.setattr(
         "ensemblist.metrics.comparison.compare", lambda *_, **__: sys.exit(repr(events))
     )
