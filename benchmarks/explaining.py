@@ -15,8 +15,8 @@ from sklearn.ensemble import RandomForestRegressor
 from benchmarks.timing import cpu_name, print_table, side_by_side, use_cores
 from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Node
+from ensemblist.manifest import ModelRecord, Recipe
 from ensemblist.model import Model
-from ensemblist.registry.manifest import ModelRecord, Recipe
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist.schema.encoder import Encoder
 from ensemblist_training.compilers.estimators import compile_estimator

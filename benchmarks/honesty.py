@@ -27,9 +27,9 @@ from ensemblist.graph.node import Node, Output
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
+from ensemblist.manifest import DataRecord, Recipe
 from ensemblist.metrics.scoring import score
 from ensemblist.model import Answer
-from ensemblist.registry.manifest import DataRecord, Recipe
 from ensemblist.schema.infer import infer_schema
 from ensemblist.tables.reading import read_table
 from ensemblist_training import splits

@@ -14,7 +14,7 @@ from ensemblist.explain.intervals import Conformal
 from ensemblist.graph.node import Output, in_order
 from ensemblist.graph.plan import Plan
 from ensemblist.graph.stored import Arrays
-from ensemblist.registry.manifest import ModelRecord
+from ensemblist.manifest import ModelRecord
 from ensemblist.schema.admission import Admission
 from ensemblist.schema.columns import Label, Target
 from ensemblist.schema.encoder import Encoder

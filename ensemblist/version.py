@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ensemblist.errors import NotFoundError, suggest
 from ensemblist.graph.node import Output
 from ensemblist.graph.stored import Arrays
-from ensemblist.registry.manifest import Manifest
+from ensemblist.manifest import Manifest
 
 # These two bring Numba, which a command that only reads manifests should not wait for.
 if TYPE_CHECKING:

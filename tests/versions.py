@@ -15,7 +15,7 @@ from ensemblist.graph.steps.encodings import OneHot
 from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.scaling import Fill, Standardize
 from ensemblist.graph.steps.trees import LEAF, Tree, Trees
-from ensemblist.registry.manifest import DataRecord, Manifest, ModelRecord, Recipe
+from ensemblist.manifest import DataRecord, Manifest, ModelRecord, Recipe
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist.version import Version
 

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ensemblist.cli.output import print_json, results
+from ensemblist.manifest import Interval, Manifest
 from ensemblist.metrics.comparison import Comparison, Entry, compare
-from ensemblist.registry.manifest import Interval, Manifest
 from ensemblist.report.figures import percentage
 from ensemblist.report.summary import hidden_weaknesses
 from ensemblist.version import Version

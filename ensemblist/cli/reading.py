@@ -10,7 +10,8 @@ import typer
 from ensemblist.cli.options import split_commas
 from ensemblist.errors import InputError, suggest
 from ensemblist.schema.columns import ColumnType
-from ensemblist.tables.options import DecimalMark, ReadOptions
+from ensemblist.tables.options import ReadOptions
+from ensemblist.values.numbers import DecimalMark
 
 FileArgument = Annotated[
     str,

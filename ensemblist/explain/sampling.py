@@ -10,7 +10,7 @@ import numpy as np
 from ensemblist.arrays import Floats, Integers, Matrix
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import Plan
-from ensemblist.registry.manifest import ModelRecord
+from ensemblist.manifest import ModelRecord
 from ensemblist.schema.columns import Schema
 
 _STEPS_PER_ROW = 2048

@@ -55,6 +55,7 @@ def hot(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.jit(**options)(function))
 
 
+@cache
 def unchecked(declared: Callable[P, R]) -> Callable[P, R]:
     """A kernel without its check of the arguments' types, which is half the cost of a call."""
     (compiled,) = cast(_Kernel, declared).compile().overloads.values()

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemblist.arrays import Floats, Integers
+from ensemblist.manifest import Interval, Verdict
 from ensemblist.metrics.catalogue import Metric
 from ensemblist.metrics.tallies import Scored
-from ensemblist.registry.manifest import Interval, Verdict
 
 CONFIDENCE = 0.95
 _N_DRAWS = 600

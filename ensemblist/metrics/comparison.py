@@ -9,12 +9,12 @@ from msgspec import Struct
 
 from ensemblist.arrays import Floats, Integers
 from ensemblist.errors import NotFoundError, suggest
+from ensemblist.manifest import Baseline, Family, Figures, Interval, Standing, Verdict
 from ensemblist.metrics.bootstrap import Bootstrap
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.metrics.scoring import score
 from ensemblist.metrics.tallies import Scored
 from ensemblist.model import Lineup, Model
-from ensemblist.registry.manifest import Baseline, Family, Figures, Interval, Standing, Verdict
 from ensemblist.schema.columns import Label
 from ensemblist.version import Version
 

@@ -3,9 +3,7 @@
 import numpy as np
 
 from ensemblist.arrays import Floats, Integers
-from ensemblist.metrics import formulas, tallies
-from ensemblist.metrics.tallies import Scored
-from ensemblist.registry.diagnostics import (
+from ensemblist.diagnostics import (
     Calibration,
     ClassDiagnostics,
     ClassFigures,
@@ -13,6 +11,8 @@ from ensemblist.registry.diagnostics import (
     RegressionDiagnostics,
     ThresholdCurve,
 )
+from ensemblist.metrics import formulas, tallies
+from ensemblist.metrics.tallies import Scored
 
 _MOST_CELLS = 1000
 _MOST_CURVES = 12

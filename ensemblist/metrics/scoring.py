@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemblist.arrays import Floats
+from ensemblist.manifest import Figures
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.metrics.tallies import Scored
 from ensemblist.model import Answer
-from ensemblist.registry.manifest import Figures
 from ensemblist.schema.columns import Target
 
 

@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple, Self
 
 from ensemblist.errors import RegistryError, listed
-from ensemblist.registry.manifest import Manifest
+from ensemblist.manifest import Manifest
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist.schema.limits import Limit
 

@@ -8,7 +8,7 @@ from ensemblist.explain.background import BACKGROUND
 from ensemblist.explain.intervals import BANDS, MISSES
 from ensemblist.graph.node import Output, in_order, require
 from ensemblist.graph.stored import Arrays
-from ensemblist.registry.manifest import Manifest
+from ensemblist.manifest import Manifest
 from ensemblist.schema.columns import Target
 
 # A few bytes can describe a step of any width. This holds one row's working memory to 32 MB.

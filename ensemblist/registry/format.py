@@ -15,9 +15,9 @@ import safetensors.numpy
 from ensemblist.errors import RegistryError
 from ensemblist.graph.node import require
 from ensemblist.graph.stored import Arrays, StoredGraph, restore, store
+from ensemblist.manifest import Manifest
 from ensemblist.registry.consistency import check_attachments, check_graph, check_manifest
 from ensemblist.registry.disk import read_file
-from ensemblist.registry.manifest import Manifest
 from ensemblist.version import Version
 
 FORMAT = 1

@@ -10,13 +10,13 @@ from pathlib import Path
 import msgspec
 
 from ensemblist.errors import InputError, NotFoundError, RegistryError, suggest
+from ensemblist.manifest import Manifest
 from ensemblist.registry import disk, probes
 from ensemblist.registry import format as files
 from ensemblist.registry.compatibility import Terms, refuse_breaking
 from ensemblist.registry.consistency import check_graph, check_manifest
 from ensemblist.registry.live import LIVE, Choice, LiveState, Trial, TrialKind
 from ensemblist.registry.location import locate
-from ensemblist.registry.manifest import Manifest
 from ensemblist.registry.names import check_name, is_name
 from ensemblist.version import Version
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
+from ensemblist.manifest import Baseline, DataRecord, ModelRecord
 from ensemblist.metrics.catalogue import METRICS
-from ensemblist.registry.manifest import Baseline, DataRecord, ModelRecord
 from ensemblist.report.summary import cautions, findings, metric_title
 from ensemblist.schema.columns import ColumnType, Target
 from ensemblist.version import Version

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import inf
 
+from ensemblist.diagnostics import ClassDiagnostics
+from ensemblist.manifest import Figures, Interval, Manifest, ModelRecord
 from ensemblist.metrics.catalogue import METRICS
-from ensemblist.registry.diagnostics import ClassDiagnostics
-from ensemblist.registry.manifest import Figures, Interval, Manifest, ModelRecord
 from ensemblist.report.figures import percentage, significant
 
 _TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "macro_f1": "macro F1", "brier": "Brier score"}

@@ -4,11 +4,11 @@ from typing import Literal
 
 import msgspec
 
-from ensemblist.tables.options import DecimalMark
+from ensemblist.values.dates import DateOrder
+from ensemblist.values.numbers import DecimalMark
 
 Task = Literal["binary", "multiclass", "regression"]
 ColumnType = Literal["number", "category", "boolean", "date", "text"]
-DateOrder = Literal["day_first", "month_first", "time_only"]
 Label = bool | int | float | str
 
 UNSEEN = -1.0

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from ensemblist.errors import InputError, suggest
 from ensemblist.schema.columnar import Cells
-from ensemblist.schema.columns import Column, DateOrder
-from ensemblist.schema.values.cells import as_text
-from ensemblist.schema.values.dates import orders_shown
-from ensemblist.schema.values.numbers import any_number, decimal_votes
-from ensemblist.tables.options import DecimalMark, ReadOptions
+from ensemblist.schema.columns import Column
+from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import as_text
+from ensemblist.values.dates import DateOrder, orders_shown
+from ensemblist.values.numbers import DecimalMark, any_number, decimal_votes
 
 _MOST_CELLS_CONSULTED = 2000
 _FEWEST_CELLS_TO_JUDGE = 5

@@ -20,12 +20,12 @@ from ensemblist.schema.conventions import (
     suit_columns,
     usual_mark,
 )
-from ensemblist.schema.picking import CellError, Picker, Row, check_lengths, frame_of
+from ensemblist.schema.picking import CellError, Picker, Row, frame_of
 from ensemblist.schema.readers import BAD, NumberReader, Reader, TextReader, reader_of
 from ensemblist.schema.refusals import excuse_damage, refusal, warn_of_unseen
 from ensemblist.schema.targets import read_target, target_cells
-from ensemblist.schema.values.numbers import LARGEST
-from ensemblist.tables.table import Table
+from ensemblist.tables.table import Table, check_lengths
+from ensemblist.values.numbers import LARGEST
 
 _FEW_ROWS = 24
 """Up to here, going row by row beats setting up an array for each column."""

@@ -15,8 +15,8 @@ from ensemblist.schema.inferring.summary import (
     ColumnSummary,
 )
 from ensemblist.schema.inferring.survey import left_out_notes, survey
-from ensemblist.schema.values.cells import MISSING_LABELS, key_of, plain
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import MISSING_LABELS, key_of, plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from ensemblist.arrays import Floats
 from ensemblist.schema.columns import Column
 from ensemblist.schema.readers import reader_of
-from ensemblist.schema.values.cells import as_text, hash_of, key_of, plain
+from ensemblist.values.cells import as_text, hash_of, key_of, plain
 
 FEWEST_ROWS_TO_NAME = 5
 """A value or word in fewer rows could identify them."""

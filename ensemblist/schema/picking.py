@@ -10,7 +10,7 @@ import numpy as np
 from ensemblist.errors import InputError, listed, suggest
 from ensemblist.schema.columnar import FEW_CELLS, Cells
 from ensemblist.tables.names import match_names, tidy_names
-from ensemblist.tables.table import Table
+from ensemblist.tables.table import Table, check_lengths
 
 Row = Sequence[Any]
 
@@ -112,14 +112,6 @@ def _cells_of_pandas(column: Any) -> Cells:
     from ensemblist.tables.frames import series_from_pandas
 
     return series_from_pandas(column)
-
-
-def check_lengths(rows: Sequence[Any], n_cells: int) -> None:
-    if set(map(type, rows)) <= {list, tuple} and set(map(len, rows)) <= {n_cells}:
-        return
-    for row_idx, row in enumerate(rows):
-        if not isinstance(row, list | tuple | np.ndarray) or len(row) != n_cells:
-            raise InputError(f"Row {row_idx} must be a list of {n_cells} values, one a column.")
 
 
 def frame_of(rows: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ensemblist.arrays import Floats
 from ensemblist.schema.columns import UNSEEN, Column, ColumnType
-from ensemblist.schema.values.cells import (
+from ensemblist.values.cells import (
     MISSING_LABELS,
     MISSING_VALUES,
     TRUTHS,
@@ -21,9 +21,9 @@ from ensemblist.schema.values.cells import (
     key_of,
     plain,
 )
-from ensemblist.schema.values.dates import date_from_number, is_date, parse_date, seconds_of
-from ensemblist.schema.values.numbers import LARGEST, any_number, parse_number
-from ensemblist.schema.values.words import words_of
+from ensemblist.values.dates import date_from_number, is_date, parse_date, seconds_of
+from ensemblist.values.numbers import LARGEST, any_number, parse_number
+from ensemblist.values.words import words_of
 
 BAD = inf
 """What a cell reads as if its column cannot take it. Training reports these; predicting refuses."""

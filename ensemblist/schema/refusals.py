@@ -11,9 +11,9 @@ from ensemblist.schema.columnar import Cells
 from ensemblist.schema.columns import UNSEEN, Column
 from ensemblist.schema.picking import CellError
 from ensemblist.schema.readers import BAD, Reader
-from ensemblist.schema.values.cells import hash_of, key_of, plain
-from ensemblist.schema.values.numbers import LARGEST
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import hash_of, key_of, plain
+from ensemblist.values.numbers import LARGEST
 
 _MOST_WARNINGS = 10
 

@@ -14,8 +14,8 @@ from ensemblist.schema.conventions import suit_columns
 from ensemblist.schema.levels import category_column
 from ensemblist.schema.picking import Picker, frame_of
 from ensemblist.schema.readers import BAD, reader_of
-from ensemblist.schema.values.cells import TRUTHS, key_of
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import TRUTHS, key_of
 
 
 def target_cells(target: Target, rows: Any) -> "Cells | None":

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from ensemblist.arrays import Flags, Integers
-from ensemblist.schema.values.numbers import any_number, is_number
 from ensemblist.tables.frames import nameless
 from ensemblist.tables.layout import Layout
 from ensemblist.tables.names import placeholder_name
 from ensemblist.tables.table import name_rows
+from ensemblist.values.numbers import any_number, is_number
 
 _TOTAL = re.compile(
     r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\b:?.{0,20}"

@@ -10,9 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ensemblist.errors import InputError
-from ensemblist.schema.values.cells import as_text, plain
 from ensemblist.tables.limits import check_width
 from ensemblist.tables.names import placeholder_name, tidy_names
+from ensemblist.values.cells import as_text, plain
 
 _Scalar = TypeVar("_Scalar", np.int64, np.float64)
 

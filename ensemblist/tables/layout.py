@@ -6,13 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ensemblist.errors import InputError
-from ensemblist.schema.values.cells import MISSING_VALUES
-from ensemblist.schema.values.dates import is_date
-from ensemblist.schema.values.numbers import is_number
 from ensemblist.tables.limits import check_width
 from ensemblist.tables.names import placeholder_name, tidy_names
 from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import name_rows
+from ensemblist.values.cells import MISSING_VALUES
+from ensemblist.values.dates import is_date
+from ensemblist.values.numbers import is_number
 
 Row = list[str]
 

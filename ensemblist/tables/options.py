@@ -1,10 +1,10 @@
 """What a user can say about a file, for when the file does not say it itself."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
-DecimalMark = Literal[".", ","]
+from ensemblist.values.numbers import DecimalMark
 
 
 class ReadOptions(

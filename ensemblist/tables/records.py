@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from ensemblist.errors import InputError
-from ensemblist.schema.picking import check_lengths
 from ensemblist.tables.frames import named_frame, series_from_cells, to_polars
 from ensemblist.tables.sources import Block
+from ensemblist.tables.table import check_lengths
 
 # JSON below a code fence or a comment is still JSON, and is refused as such rather than misread.
 _JSON_START = re.compile(rb'(?:(?:```|//).*\n)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')

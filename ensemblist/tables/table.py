@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ensemblist.arrays import Integers
+from ensemblist.errors import InputError
 from ensemblist.tables.names import find_name
 from ensemblist.tables.options import ReadOptions
 
@@ -44,3 +47,11 @@ def name_rows(numbers: Sequence[int] | Integers, n_rows: int | None = None) -> s
     n_more = (n_rows or len(numbers)) - len(listed)
     text = f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, listed))}"
     return f"{text} and {n_more:,} more" if n_more else text
+
+
+def check_lengths(rows: Sequence[Any], n_cells: int) -> None:
+    if set(map(type, rows)) <= {list, tuple} and set(map(len, rows)) <= {n_cells}:
+        return
+    for row_idx, row in enumerate(rows):
+        if not isinstance(row, list | tuple | np.ndarray) or len(row) != n_cells:
+            raise InputError(f"Row {row_idx} must be a list of {n_cells} values, one a column.")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
+from ensemblist_service.gate import Gate
 from ensemblist_service.guards.failures import FASTAPI_HANDLERS
-from ensemblist_service.guards.gate import Gate
 from ensemblist_service.protocols import invocations, open_inference
 from ensemblist_service.routes import (
     compare,

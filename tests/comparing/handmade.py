@@ -6,7 +6,7 @@ from ensemblist.graph.node import Node, Output
 from ensemblist.graph.steps.combiners import Mean
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
-from ensemblist.registry.manifest import DataRecord, Recipe
+from ensemblist.manifest import DataRecord, Recipe
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist_training.comparing.assemble import assemble_version
 from ensemblist_training.comparing.candidate import Candidate

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from ensemblist.registry.manifest import Manifest
+from ensemblist.manifest import Manifest
 from ensemblist_training.options import Goal
 from tests.comparing.handmade import CLASSES, assembled, draw_rows
 

@@ -1,6 +1,6 @@
 from msgspec.structs import replace
 
-from ensemblist.registry.manifest import Baseline, Standing
+from ensemblist.manifest import Baseline, Standing
 from ensemblist.report.summary import cautions, findings
 from tests.versions import make_version
 

@@ -6,7 +6,7 @@ import pytest
 from ensemblist.graph.node import Node
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
-from ensemblist.registry.manifest import Recipe
+from ensemblist.manifest import Recipe
 from ensemblist.schema.columns import Column, Schema, Target
 from ensemblist_training.combining.builder import EnsembleBuilder, FinishedMember
 from ensemblist_training.combining.combiners import COMBINERS, CombinerJob, Ensemble

@@ -18,7 +18,7 @@ from ensemblist_training.progress import Progress
 
 if TYPE_CHECKING:
     from ensemblist.arrays import Matrix
-    from ensemblist.registry.manifest import Manifest
+    from ensemblist.manifest import Manifest
     from ensemblist.tables.table import Table
     from ensemblist.version import Version
     from ensemblist_training.rows import Rows

@@ -9,10 +9,10 @@ import numpy as np
 
 from ensemblist.arrays import Integers
 from ensemblist.errors import InputError
+from ensemblist.manifest import Interval
 from ensemblist.metrics.scoring import score
 from ensemblist.model import Model, decide
 from ensemblist.registry.compatibility import target_changes
-from ensemblist.registry.manifest import Interval
 from ensemblist.report.figures import significant
 from ensemblist.tables.options import ReadOptions
 from ensemblist.tables.table import Table

@@ -7,8 +7,8 @@ import msgspec
 from ensemblist.arrays import Matrix
 from ensemblist.errors import TrainingError
 from ensemblist.graph.plan import evaluate
+from ensemblist.manifest import DataRecord
 from ensemblist.metrics.catalogue import METRICS
-from ensemblist.registry.manifest import DataRecord
 from ensemblist.version import Version
 from ensemblist_training.combining.builder import EnsembleBuilder
 from ensemblist_training.combining.ensembles import blend_within, build_ensembles

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from ensemblist.arrays import Floats, Integers
 from ensemblist.errors import InputError
-from ensemblist.schema.columns import UNSEEN, Column, ColumnType, DateOrder
+from ensemblist.schema.columns import UNSEEN, Column, ColumnType
 from ensemblist.schema.conventions import stated_order
 from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.labels import is_boolean, is_free_text, read_category
 from ensemblist.schema.inferring.sample import Sample
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.series import read_series
-from ensemblist.schema.values.cells import MISSING_LABELS
-from ensemblist.schema.values.dates import orders_shown
-from ensemblist.tables.options import DecimalMark
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import MISSING_LABELS
+from ensemblist.values.dates import DateOrder, orders_shown
+from ensemblist.values.numbers import DecimalMark
 
 _MOST_DAMAGED_SHARE = 0.1
 _FEW_VALUES = 10

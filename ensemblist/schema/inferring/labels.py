@@ -14,7 +14,7 @@ from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.sample import Sample
 from ensemblist.schema.levels import FEWEST_ROWS_TO_NAME, category_column
 from ensemblist.schema.readers import reader_of
-from ensemblist.schema.values.cells import (
+from ensemblist.values.cells import (
     MISSING_LABELS,
     MISSING_VALUES,
     TRUTHS,
@@ -23,7 +23,7 @@ from ensemblist.schema.values.cells import (
     key_of,
     plain,
 )
-from ensemblist.schema.values.words import words_of
+from ensemblist.values.words import words_of
 
 MOST_LEVELS = 50_000
 """Rarer levels than these count as unseen."""

@@ -9,12 +9,11 @@ import polars as pl
 
 from ensemblist.schema.columns import ColumnType
 from ensemblist.schema.conventions import stated_gaps
-from ensemblist.schema.values.cells import MISSING_VALUES, TRUTHS, key_of
-from ensemblist.schema.values.dates import is_date, parse_date
-from ensemblist.schema.values.numbers import are_plain, decimal_votes, is_number, parse_number
 from ensemblist.tables.frames import nameless, series_from_cells, series_of_texts
-from ensemblist.tables.options import DecimalMark
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import MISSING_VALUES, TRUTHS, key_of
+from ensemblist.values.dates import is_date, parse_date
+from ensemblist.values.numbers import DecimalMark, are_plain, decimal_votes, is_number, parse_number
 
 _N_CELLS = 250
 _CATEGORY_DTYPES = (pl.Categorical, pl.Enum)

@@ -6,9 +6,9 @@ import numpy as np
 from ensemblist.arrays import Floats
 from ensemblist.schema.columns import Column, ColumnType, Label
 from ensemblist.schema.inferring.columns import Reading
-from ensemblist.schema.values.cells import as_text
-from ensemblist.schema.values.dates import DAY, format_date
 from ensemblist.tables.table import MOST_ROWS_LISTED, Table, name_rows
+from ensemblist.values.cells import as_text
+from ensemblist.values.dates import DAY, format_date
 
 _SENTINELS = (-99_999, -9_999, -999, -200, -99, 999, 9_999, 99_999, 999_999)
 

@@ -27,9 +27,9 @@ from ensemblist.schema.inferring.summary import (
 from ensemblist.schema.inferring.target import InferredTarget, infer_target
 from ensemblist.schema.inferring.usefulness import LIKE_AN_ID, is_index, why_useless
 from ensemblist.schema.readers import TextReader
-from ensemblist.schema.values.cells import hash_of, key_of, plain
 from ensemblist.tables.names import find_name
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import hash_of, key_of, plain
 
 _MANY_ROWS = 50_000
 _MOST_DAMAGED_KEPT = 1000

@@ -13,8 +13,8 @@ from ensemblist.schema.columns import Column, Label, Target, Task
 from ensemblist.schema.inferring.columns import Reading
 from ensemblist.schema.inferring.usefulness import name_words
 from ensemblist.schema.targets import read_target
-from ensemblist.schema.values.cells import TRUTHS, as_text, key_of
 from ensemblist.tables.limits import MOST_CLASSES
+from ensemblist.values.cells import TRUTHS, as_text, key_of
 
 _CLASS_WORDS = {"class", "label", "type", "category", "digit", "cluster", "segment", "species"}
 _AMOUNT_WORDS = {"quality", "score", "rating", "grade", "count", "age", "price", "amount", "num"}

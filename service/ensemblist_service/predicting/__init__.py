@@ -1,1 +1,1 @@
-"""The one predict path: body -> rows -> answer -> reply."""
+"""The parts of a prediction: a body's rows, their answer, and the reply."""

@@ -10,9 +10,9 @@ import numpy as np
 from ensemblist.errors import InputError, LimitError
 from ensemblist.model import Model
 from ensemblist.schema.encoder import Encoded, Encoder
-from ensemblist.schema.picking import check_lengths
 from ensemblist.tables.names import tidy_names
 from ensemblist.tables.reading import read_bytes
+from ensemblist.tables.table import check_lengths
 from ensemblist_service.guards.failures import HttpError
 from ensemblist_service.guards.pool import give_way
 from ensemblist_service.messages import ARROW, CSV, JSON, Call

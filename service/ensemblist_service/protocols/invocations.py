@@ -13,9 +13,9 @@ from fastapi import APIRouter, Response
 
 from ensemblist.errors import InputError, NotFoundError
 from ensemblist.tables.writing import write_csv
+from ensemblist_service.answering import predict
 from ensemblist_service.messages import CSV, Call, Reply, first_media_type
 from ensemblist_service.openapi import documented
-from ensemblist_service.predicting.path import predict
 from ensemblist_service.predicting.prediction import Prediction
 from ensemblist_service.predicting.replies import PredictReply, write_json
 from ensemblist_service.predicting.rows import Rows, decode_json, is_json, read_json, read_rows

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from fastapi import APIRouter, Response
 
+from ensemblist_service.answering import predict
 from ensemblist_service.openapi import documented
-from ensemblist_service.predicting.path import predict
 from ensemblist_service.protocols.bodies import ANY_OBJECT, published_schema
 from ensemblist_service.protocols.inference import PREDICT, PREDICT_PROBA, Inference, InferReply
 from ensemblist_service.protocols.tensors import datatype_of

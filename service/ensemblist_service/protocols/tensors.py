@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemblist.errors import InputError
-from ensemblist.schema.picking import check_lengths
+from ensemblist.tables.table import check_lengths
 from ensemblist_service.predicting.rows import decode_json
 from ensemblist_service.protocols.bodies import Cells
 

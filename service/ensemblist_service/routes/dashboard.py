@@ -14,8 +14,8 @@ from ensemblist.registry.store import Registry
 from ensemblist.report.overview import describe
 from ensemblist.report.page import dashboard_page
 from ensemblist.tables.writing import write_csv
+from ensemblist_service.answering import predict
 from ensemblist_service.messages import Reply, json_response
-from ensemblist_service.predicting.path import predict
 from ensemblist_service.predicting.prediction import Prediction
 from ensemblist_service.predicting.rows import read_rows
 from ensemblist_service.service import CallParameter, ServiceParameter

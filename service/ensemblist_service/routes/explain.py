@@ -5,10 +5,10 @@ from fastapi import APIRouter, Response
 
 from ensemblist.errors import LimitError
 from ensemblist.explain.explainer import Explanation, Unit
+from ensemblist_service.answering import choose
 from ensemblist_service.loading.serving import Served
 from ensemblist_service.messages import json_response
 from ensemblist_service.openapi import documented
-from ensemblist_service.predicting.path import choose
 from ensemblist_service.predicting.rows import Rows, check_size, read_rows
 from ensemblist_service.service import CallParameter, ServiceParameter
 

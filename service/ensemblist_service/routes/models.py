@@ -8,9 +8,9 @@ import msgspec
 from fastapi import APIRouter, Response
 
 from ensemblist.errors import EnsemblistError
+from ensemblist.manifest import Family, Figures
 from ensemblist.metrics.comparison import LiveLatency
 from ensemblist.registry.live import Event, Trial
-from ensemblist.registry.manifest import Family, Figures
 from ensemblist.schema.columns import ColumnType, Target
 from ensemblist_service.loading.serving import Served, Serving
 from ensemblist_service.messages import json_response

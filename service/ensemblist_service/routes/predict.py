@@ -7,9 +7,9 @@ import msgspec
 from fastapi import APIRouter, Response
 
 from ensemblist.registry.live import VersionNumber
+from ensemblist_service.answering import Writer, predict
 from ensemblist_service.messages import ARROW, CSV, Call, Reply, first_media_type
 from ensemblist_service.openapi import documented
-from ensemblist_service.predicting.path import Writer, predict
 from ensemblist_service.predicting.replies import PredictReply, write_json, write_table
 from ensemblist_service.predicting.rows import read_rows
 from ensemblist_service.service import CallParameter, Service, ServiceParameter

@@ -13,7 +13,7 @@ from ensemblist.graph.graft import graft
 from ensemblist.graph.node import Node, Output
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.columns import Select
-from ensemblist.registry.manifest import Recipe
+from ensemblist.manifest import Recipe
 from ensemblist_training import splits
 from ensemblist_training.combining.combiners import COMBINERS, Combined, CombinerJob, Ensemble
 from ensemblist_training.comparing.candidate import Candidate

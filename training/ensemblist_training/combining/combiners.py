@@ -15,7 +15,7 @@ from ensemblist.graph.steps.combiners import Mean
 from ensemblist.graph.steps.dense import Dense
 from ensemblist.graph.steps.links import Link
 from ensemblist.graph.steps.votes import ArgMax, Median, Vote
-from ensemblist.registry.manifest import Family
+from ensemblist.manifest import Family
 from ensemblist.schema.columns import Column, Schema
 from ensemblist_training import splits
 from ensemblist_training.combining.weights import blend_weights, pool_weights

@@ -11,8 +11,8 @@ from ensemblist.explain.background import make_background
 from ensemblist.explain.intervals import calibrate
 from ensemblist.graph.merge import merge
 from ensemblist.graph.node import Output
+from ensemblist.manifest import Baseline, DataRecord, Manifest
 from ensemblist.metrics.catalogue import METRICS
-from ensemblist.registry.manifest import Baseline, DataRecord, Manifest
 from ensemblist.schema.columns import Schema
 from ensemblist.version import Version
 from ensemblist_training.comparing import notes as remarks

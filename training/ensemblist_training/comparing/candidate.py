@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Output
-from ensemblist.registry.manifest import Recipe
+from ensemblist.manifest import Recipe
 
 
 @dataclass(frozen=True, kw_only=True)

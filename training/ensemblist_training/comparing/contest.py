@@ -8,10 +8,10 @@ import numpy as np
 
 from ensemblist.arrays import Floats, Matrix
 from ensemblist.graph.node import Output
+from ensemblist.manifest import Figures, Interval, Recipe
 from ensemblist.metrics.bootstrap import Estimate
 from ensemblist.metrics.scoring import Score, score
 from ensemblist.model import Answer, decide
-from ensemblist.registry.manifest import Figures, Interval, Recipe
 from ensemblist.schema.columns import Schema
 from ensemblist_training.comparing.candidate import Candidate
 from ensemblist_training.comparing.champion import Contender

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ensemblist.manifest import ModelRecord
 from ensemblist.metrics.catalogue import METRICS
-from ensemblist.registry.manifest import ModelRecord
 from ensemblist.report.figures import significant
 from ensemblist_training.comparing.champion import NEGLIGIBLE_SHARE, Contender, pick_champion
 from ensemblist_training.comparing.thresholds import Tuner

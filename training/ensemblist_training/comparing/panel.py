@@ -8,13 +8,13 @@ import numpy as np
 from ensemblist.arrays import Matrix
 from ensemblist.graph.node import Output
 from ensemblist.graph.plan import Plan
+from ensemblist.manifest import Figures
 from ensemblist.metrics import tallies
 from ensemblist.metrics.bootstrap import Bootstrap, Estimate
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.metrics.scoring import Score, score
 from ensemblist.metrics.tallies import Scored
 from ensemblist.model import Answer
-from ensemblist.registry.manifest import Figures
 from ensemblist.schema.columns import Target
 from ensemblist_training.rows import Rows
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from ensemblist.manifest import Gain, ModelRecord, Standing
 from ensemblist.metrics.bootstrap import CONFIDENCE
 from ensemblist.metrics.catalogue import METRICS
 from ensemblist.metrics.curves import diagnose
-from ensemblist.registry.manifest import Gain, ModelRecord, Standing
 from ensemblist_training.comparing.champion import is_on_frontier, judge_fit
 from ensemblist_training.comparing.contest import Contest, Entrant, Result
 

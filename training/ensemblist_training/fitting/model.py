@@ -9,9 +9,9 @@ from ensemblist.arrays import Floats
 from ensemblist.graph.plan import evaluate
 from ensemblist.graph.steps.derived import Ramps
 from ensemblist.graph.steps.links import Link
+from ensemblist.manifest import Figures
 from ensemblist.metrics.scoring import score
 from ensemblist.model import decide
-from ensemblist.registry.manifest import Figures
 from ensemblist.schema.columns import Schema, Target
 from ensemblist_training import splits
 from ensemblist_training.compilers.check import check_equal

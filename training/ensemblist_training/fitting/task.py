@@ -7,7 +7,7 @@ import numpy as np
 
 from ensemblist.arrays import Integers, Matrix
 from ensemblist.graph.node import Node
-from ensemblist.registry.manifest import Figures
+from ensemblist.manifest import Figures
 from ensemblist.schema.columns import Schema
 from ensemblist_training.methods.learner import Learner
 from ensemblist_training.options import Rebalance

@@ -14,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from ensemblist.graph.node import Node
 from ensemblist.graph.steps.formulas import Operation
-from ensemblist.schema.values.cells import as_text
+from ensemblist.values.cells import as_text
 from ensemblist_training.compilers.compiled import Compiled, refusal
 from ensemblist_training.compilers.estimators import compile_estimator, compilers_of, library_of
 from ensemblist_training.importing.cells import (

@@ -14,9 +14,9 @@ from ensemblist.schema.distinct import Distinct
 from ensemblist.schema.inferring.columns import ColumnInferrer
 from ensemblist.schema.inferring.survey import finished_column
 from ensemblist.schema.levels import category_column, level_codes
-from ensemblist.schema.values.cells import as_text, hash_of, key_of
 from ensemblist.tables.names import match_names
 from ensemblist.tables.table import Table
+from ensemblist.values.cells import as_text, hash_of, key_of
 from ensemblist_training.importing.cells import Input
 from ensemblist_training.importing.linking import Codes
 

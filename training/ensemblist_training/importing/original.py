@@ -12,7 +12,7 @@ import pandas as pd
 
 from ensemblist.arrays import Flags, Floats, Integers, Matrix
 from ensemblist.errors import CompileError
-from ensemblist.schema.values.cells import as_text
+from ensemblist.values.cells import as_text
 from ensemblist_training.compilers.answers import library_labels, library_scores
 from ensemblist_training.importing.cells import Input, is_gap
 from ensemblist_training.importing.linking import Codes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ensemblist.registry.manifest import Family, Recipe
+from ensemblist.manifest import Family, Recipe
 from ensemblist_training.importing.wrappers import named_members
 
 # By a part of the class's full name.

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ensemblist.arrays import Matrix
 from ensemblist.errors import InputError, listed
-from ensemblist.registry.manifest import DataRecord, ModelRecord
+from ensemblist.manifest import DataRecord, ModelRecord
 from ensemblist.schema.admission import Admission
 from ensemblist.schema.columns import Label, Schema
 from ensemblist.schema.encoder import Encoder

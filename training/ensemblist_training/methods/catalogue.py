@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from ensemblist.errors import InputError, suggest
-from ensemblist.registry.manifest import Family
+from ensemblist.manifest import Family
 from ensemblist.schema.columns import Task
 from ensemblist_training.methods.method import Encoding, Method
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from ensemblist.arrays import Indices, Matrix
-from ensemblist.registry.manifest import Family
+from ensemblist.manifest import Family
 from ensemblist.schema.columns import Task
 from ensemblist_training.rows import Rows
 

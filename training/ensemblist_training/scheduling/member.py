@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ensemblist.arrays import Matrix
-from ensemblist.registry.manifest import Recipe
+from ensemblist.manifest import Recipe
 from ensemblist_training.combining.builder import FinishedMember
 from ensemblist_training.compilers.compiled import mean
 from ensemblist_training.fitting.task import FitRecord

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from ensemblist.diagnostics import Diagnostics
 from ensemblist.drift.reference import Reference
-from ensemblist.registry.diagnostics import Diagnostics
 from ensemblist.schema.columns import Schema
 from ensemblist.schema.limits import Limit
 

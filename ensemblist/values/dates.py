@@ -6,8 +6,9 @@ A time with a zone is moved to UTC; one without is taken as written, on any mach
 import datetime as dt
 import re
 from collections.abc import Iterable
+from typing import Literal
 
-from ensemblist.schema.columns import DateOrder
+DateOrder = Literal["day_first", "month_first", "time_only"]
 
 EPOCH = dt.datetime(1970, 1, 1)
 DAY = 86_400

@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-import numpy as np
+DecimalMark = Literal[".", ","]
 
-from ensemblist.tables.options import DecimalMark
 
-LARGEST = float(np.finfo(np.float32).max)
+LARGEST = (2 - 2**-23) * 2.0**127
 """Tree libraries compare in float32, so nothing larger has a faithful answer."""
 
 _LONGEST_TEXT = 100

@@ -2,7 +2,7 @@
 
 import re
 
-from ensemblist.schema.values.cells import MISSING_LABELS, key_of
+from ensemblist.values.cells import MISSING_LABELS, key_of
 
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
