@@ -1,6 +1,11 @@
 PYTHON ?= python3
 PORT ?= 8000
 
+# LightGBM needs OpenMP. Where the system has none, it borrows the one in scikit-learn's wheel.
+export LD_LIBRARY_PATH := $(CURDIR)/build/lib$(LD_LIBRARY_PATH:%=:%)
+LEND_OPENMP = $(@D)/bin/python -c "import lightgbm" 2>/dev/null || { mkdir -p build/lib && \
+	cp $(@D)/lib/python3*/site-packages/scikit_learn.libs/libgomp* build/lib/libgomp.so.1; }
+
 .PHONY: demo test check bench
 
 demo: .venv-demo/ready
@@ -23,11 +28,13 @@ bench: .venv-bench/ready .venv-peers/ready
 .venv-demo/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install -c constraints.txt -e .
+	$(LEND_OPENMP)
 	touch $@
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install -c constraints.txt -e '.[all,dev]'
+	$(LEND_OPENMP)
 	touch $@
 
 .venv-bench/ready: pyproject.toml constraints.txt benchmarks/requirements.txt

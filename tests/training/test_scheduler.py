@@ -97,6 +97,14 @@ def test_a_member_whose_budget_ends_between_folds_is_not_ranked():
     ]
 
 
+def test_models_that_fail_alike_share_one_note_with_the_remedy():
+    def no_openmp(_scheduler, _task, future):
+        future.set_exception(OSError("libgomp.so.1: cannot open shared object file"))
+
+    (note,) = plan(no_openmp)[0].results.notes()
+    assert note.startswith("a, b, c failed: LightGBM needs OpenMP. Install the package libgomp1")
+
+
 def test_the_only_model_of_a_spent_budget_still_gets_time_to_learn():
     workload, sent = layout_of(200).workload, []
     scheduler = scheduler_of([Entry(name, Learner("lightgbm")) for name in "ab"], workload)

@@ -43,9 +43,11 @@ class Results:
         """What was asked for and is not there."""
         n_trials = Counter(entry.name for entry in self._places)
         absent = [name for name in n_trials if name not in self.members]
-        notes = [
-            f"{name} failed: {self.failures[name]}." for name in absent if name in self.failures
-        ]
+        failed = defaultdict(list)
+        for name in absent:
+            if name in self.failures:
+                failed[self.failures[name]].append(name)
+        notes = [f"{', '.join(names)} failed: {reason}." for reason, names in failed.items()]
         if unreached := [name for name in absent if name in self.out_of_time]:
             notes.append(f"The budget was too short for {', '.join(unreached)}.")
         for name, search in self._searches.items():
