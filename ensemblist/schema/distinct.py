@@ -10,7 +10,7 @@ from ensemblist.arrays import Floats, Integers
 from ensemblist.schema.readers import Reader
 from ensemblist.tables.frames import joined
 
-LONG = 200_000
+MANY_ROWS = 200_000
 """From so many rows on, a look at the first ones for a quicker way pays for itself."""
 
 _FEW_TEXTS = 4
@@ -38,8 +38,8 @@ class Distinct:
 
 
 def _by_comparing(series: pl.Series) -> tuple[pl.Series, Integers] | None:
-    """A pass for each of a few texts, if the first rows show them all. Hashing costs seven."""
-    if series.dtype != pl.String or len(series) < LONG:
+    """A pass for each text, if the first rows show them all. Hashing costs seven such passes."""
+    if series.dtype != pl.String or len(series) < MANY_ROWS:
         return None
     unique = series.head(1000).drop_nulls().unique(maintain_order=True)
     if len(unique) > _FEW_TEXTS:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ensemblist.arrays import Floats
 from ensemblist.schema.columnar import FEW_CELLS, read_column
-from ensemblist.schema.distinct import LONG, Distinct
+from ensemblist.schema.distinct import MANY_ROWS, Distinct
 from ensemblist.schema.readers import DateReader, NumberReader, Reader
 from ensemblist.tables.frames import joined, nameless
 
@@ -33,7 +33,8 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
         quick = _plain_numbers(series, reader.column.decimal)
         values = reader.screen(joined(quick, np.float64))
     elif isinstance(reader, DateReader) and not (reader.is_time_only or reader.own_gaps):
-        if _has_many_rows_a_day(series) and len((days := Distinct(series)).unique) < LONG:
+        # Many rows fall on few days, and then reading each day once is quicker still.
+        if _is_long_and_has_no_times(series) and len((days := Distinct(series)).unique) < MANY_ROWS:
             return np.append(read_series(reader, days.unique), np.nan).take(days.positions)
         quick = _plain_dates(series).dt.epoch("us")
         values = quick.to_numpy() / 1e6
@@ -48,7 +49,7 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
 
 def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     # Whole numbers are parsed a third sooner as such.
-    if len(texts) > LONG and not texts.head(1000).cast(pl.Int64, strict=False).has_nulls():
+    if len(texts) > MANY_ROWS and not texts.head(1000).cast(pl.Int64, strict=False).has_nulls():
         numbers = texts.cast(pl.Int64, strict=False)
         if not numbers.has_nulls():
             return numbers
@@ -61,8 +62,8 @@ def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     return numbers
 
 
-def _has_many_rows_a_day(series: pl.Series) -> bool:
-    is_long_text = series.dtype == pl.String and len(series) > LONG
+def _is_long_and_has_no_times(series: pl.Series) -> bool:
+    is_long_text = series.dtype == pl.String and len(series) > MANY_ROWS
     return is_long_text and series.str.len_bytes().max() == len("2024-01-31")
 
 

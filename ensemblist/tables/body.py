@@ -64,7 +64,7 @@ def _is_empty(column: pl.Series) -> bool:
 
 def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, Flags]:
     names = chain(layout.header, repeat(""))
-    is_blank = _may_be_blank_or(nameless(frame.to_series()), "".join(layout.header[:1]))
+    is_blank = _may_be_blank_or_name(nameless(frame.to_series()), "".join(layout.header[:1]))
     is_header, in_doubt = is_blank.copy(), np.flatnonzero(is_blank)
     # Each column is only looked at in the rows that those before it leave in doubt.
     for column, name in zip(frame, names, strict=False):
@@ -76,8 +76,8 @@ def _blank_and_header_rows(frame: pl.DataFrame, layout: Layout) -> tuple[Flags, 
     return is_blank, is_header & ~is_blank
 
 
-def _may_be_blank_or(column: pl.Series, name: str) -> Flags:
-    """Clears the cells that start with neither padding nor the name, sooner than a strip."""
+def _may_be_blank_or_name(column: pl.Series, name: str) -> Flags:
+    """False where a cell starts with neither padding nor the name. Quicker than stripping."""
     texts = column.cast(pl.String)
     is_other = texts.is_between(pl.lit("!"), pl.lit("~"))
     if name:

@@ -36,12 +36,12 @@ csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW_BYTES))
 
 def read_delimited(blocks: Iterator[Block], options: ReadOptions) -> Iterator[Table]:
     """A table for each block of whole rows in UTF-8, with the layout that the first one shows."""
-    blocks = map(with_standard_quotes, blocks)
     block = next(blocks, b"")
     head = _head_of(block, options.skip_rows or 0)
     if hint := _HINT_LINE.match(head):
         head = "\n" + head[hint.end() :]
     separator = _stated_separator(options) or (hint[1] if hint else _find_separator(head, options))
+    head = _with_standard_quotes(head, separator)
     n_head_rows = N_HEAD_ROWS + (options.skip_rows or 0)
     layout = find_layout(list(islice(_split(head, separator), n_head_rows)), options)
 
@@ -49,7 +49,8 @@ def read_delimited(blocks: Iterator[Block], options: ReadOptions) -> Iterator[Ta
     for _ in range(layout.n_rows_above):
         next(above)
     first_row, n_lines_above, notes = layout.n_rows_above + 1, above.line_num, layout.notes
-    for current, is_last in with_last_marked(chain([block], blocks)):
+    for written, is_last in with_last_marked(chain([block], blocks)):
+        current = with_standard_quotes(written, separator)
         frame = _parse(current, separator, layout.names, first_row, n_lines_above)
         kept, body_notes = data_rows(frame, layout, first_row, is_last)
         rows = frame if len(kept) == frame.height else frame[kept]
@@ -67,7 +68,7 @@ def read_request(text: bytes, max_rows: int | None) -> Table:
         header_line, _, body = body.partition(b"\n")
     separator = max(",;\t|", key=re.sub(r'"[^"]*"', "", header_line.decode()).count)
     check_width(header_line.count(separator.encode()) + 1)
-    header = next(_split(header_line.decode(), separator), None)
+    header = next(_split(_with_standard_quotes(header_line.decode(), separator), separator), None)
     if not header:
         raise InputError("The CSV is empty. Send a header row, then the rows.")
     # Short rows are padded, so a small body could otherwise ask for a vast frame.
@@ -76,7 +77,9 @@ def read_request(text: bytes, max_rows: int | None) -> Table:
         raise LimitError("Most rows of the CSV have fewer fields than its header. Fill them in.")
     if len(header) > 1 and (b"\n\n" in body or body.startswith(b"\n")):
         body = re.sub(rb"\n+", b"\n", body.lstrip(b"\n"))
-    frame = _parse(with_standard_quotes(body), separator, tidy_names(header), first_row=2)
+    frame = _parse(
+        with_standard_quotes(body, separator), separator, tidy_names(header), first_row=2
+    )
     return Table(frame, separator=separator)
 
 
@@ -122,6 +125,10 @@ def _head_of(block: Block, n_skipped: int) -> str:
     return head
 
 
+def _with_standard_quotes(text: str, separator: str) -> str:
+    return str(with_standard_quotes(text.encode(), separator), "utf-8")
+
+
 def _split(text: str, separator: str) -> Any:
     """A `csv.reader`, which forgives stray quotes and padding."""
     lines: Iterable[str] = StringIO(text)
@@ -144,8 +151,10 @@ def _parse(
                 skip_lines=n_lines_above,
                 missing_columns="insert",
             )
-        except pl.exceptions.PolarsError:
-            pass  # polars takes only strict CSV, and cannot say which row is at fault.
+        except (pl.exceptions.PolarsError, OSError):
+            # polars takes only strict CSV, and cannot say which row is at fault. It also takes
+            # text that starts with "x^" for compressed.
+            pass
     text = _text_below(block, n_lines_above)
     rows = list(_loose_rows(text, separator, len(names), first_row))
     return pl.DataFrame(rows, schema=schema, orient="row")

@@ -68,7 +68,7 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
             "no_header",
         )
     n_rows_above = start + 1
-    if below and below[0] is rows[start + 1] and (what := _what_underlines(below[0], typed)):
+    if below and below[0] is rows[start + 1] and (what := _why_no_data(below[0], typed)):
         notes.append(f"Skipped row {start + 2}: {what}.")
         n_rows_above += 1
     if len(below) > 1 and all(
@@ -164,8 +164,8 @@ def _are_numbered_names(cells: Row, is_beside_words: bool) -> bool:
     return are_years or (len(numbers) > 2 and numbers == list(range(len(numbers))))
 
 
-def _what_underlines(row: Row, typed: list[int]) -> str | None:
-    """What the row right below the header is, unless it is data."""
+def _why_no_data(row: Row, typed: list[int]) -> str | None:
+    """What the row right below the header is instead, if anything."""
     if _is_units_row(row, typed):
         return "units or descriptions"
     return "a line under the header" if _is_rule(row) else None

@@ -1,26 +1,35 @@
-"""The other ways in which programs quote a cell, rewritten as standard CSV."""
+"""The other ways in which programs quote a cell, rewritten as standard CSV.
+
+Each cell is judged alone, and as standard CSV first, so a file reads the same whole and in batches.
+"""
 
 import re
 
 from ensemblist.tables.sources import Block
 
-_START, _END = rb"(?<![^,;\t|\n])", rb"(?![^,;\t|\n])"
-# In standard CSV, a quote after a backslash ends the cell or is the first of two.
-_ESCAPED_QUOTE = re.compile(rb'\\"[^,;\t|\n"]')
-_CELL_WITH_ESCAPES = re.compile(_START + rb'"([^"\\]*+(?:\\.[^"\\]*+)++)"' + _END, re.S)
+_CODE = rb"\d[\w.-]*+"
+_MAY_BE_CODE = re.compile(rb'=(?<![\w ]=)""?' + _CODE + rb'"')
+_CELL_FORMS = [
+    rb'="(?P<code>%s)"' % _CODE,
+    rb'"=""(?P<quoted_code>%s)"""' % _CODE,
+    rb'"(?:[^"]++|"")*+" *',  # Standard.
+    rb'"(?P<escaped>(?:[^"\\]++|\\.)*+)"',
+]
 _ESCAPE = re.compile(rb'\\([\\"])')
-_CODE_AS_FORMULA = re.compile(_START + rb'(?:="(\d[\w.-]*)"|"=""(\d[\w.-]*)""")' + _END)
-_HEAD_BYTES = 1 << 18
 
 
-def with_standard_quotes(block: Block) -> Block:
+def with_standard_quotes(block: Block, separator: str) -> Block:
     r"""Spark and MySQL write a quote as `\"`. Exports for Excel keep zeros with `="007"`."""
-    if block.find(b"\\") >= 0 and _ESCAPED_QUOTE.search(block):
-        block = _CELL_WITH_ESCAPES.sub(_unescaped, block)
-    if block.find(b'="', 0, _HEAD_BYTES) >= 0 and _CODE_AS_FORMULA.search(block, 0, _HEAD_BYTES):
-        block = _CODE_AS_FORMULA.sub(rb"\1\2", block)
-    return block
+    # A search for one byte is many times quicker than for two.
+    has_escapes = block.find(b"\\") >= 0 and block.find(b'\\"') >= 0
+    if not (has_escapes or (block.find(b"=") >= 0 and _MAY_BE_CODE.search(block))):
+        return block
+    in_cell = rb"[^\n%s]" % re.escape(separator.encode())
+    whole_cell = rb"(?s)(?<!%s)(?:%s)(?!%s)" % (in_cell, b"|".join(_CELL_FORMS), in_cell)
+    return re.sub(whole_cell, _standard, block)
 
 
-def _unescaped(cell: re.Match[bytes]) -> bytes:
-    return b'"%s"' % _ESCAPE.sub(rb"\1", cell[1]).replace(b'"', b'""')
+def _standard(cell: re.Match[bytes]) -> bytes:
+    if cell["escaped"]:
+        return b'"%s"' % _ESCAPE.sub(rb"\1", cell["escaped"]).replace(b'"', b'""')
+    return cell["code"] or cell["quoted_code"] or cell[0]

@@ -80,7 +80,7 @@ class Source:
 
 
 class MappedText(mmap.mmap):
-    """A whole file in place of its one block. Copying it takes half as long as parsing it."""
+    """A whole file, mapped into memory. Reading it in would take half as long as parsing it."""
 
     file: IO[bytes]
 
@@ -137,17 +137,29 @@ def utf8_blocks(
 
 def mapped_text(source: Source) -> MappedText | None:
     """The file as it lies, if `utf8_blocks` would change none of its bytes."""
-    if source.stream is not source.file or not source.size:
+    if source.stream is not source.file:
         return None
-    text = MappedText(source.file.fileno(), 0, access=mmap.ACCESS_READ)
-    text.file = source.file
+    try:
+        # The check has a map of its own, so that its pages are let go before polars maps them.
+        with _mapped(source.file) as text:
+            is_plain = _is_plain(text)
+    except (OSError, ValueError):  # An empty file, or one that the system cannot map.
+        return None
+    return _mapped(source.file) if is_plain else None
+
+
+def _mapped(file: IO[bytes]) -> MappedText:
+    text = MappedText(file.fileno(), 0, access=mmap.ACCESS_READ)
+    text.file = file
+    return text
+
+
+def _is_plain(text: MappedText) -> bool:
     if text.find(b"\r") >= 0:
-        return None
-    is_ascii = np.frombuffer(text, np.int8).min() > 0
+        return False
+    is_ascii = bool(np.frombuffer(text, np.int8).min() > 0)
     blocks = iter(lambda: text.read(_BYTES_IN_CACHE) + text.readline(), b"")
-    is_plain = is_ascii or all(_is_utf8(it) and codecs.BOM_UTF8 not in it for it in blocks)
-    text.seek(0)  # A map's `find` starts from its position.
-    return text if is_plain else None
+    return is_ascii or all(_is_utf8(block) and codecs.BOM_UTF8 not in block for block in blocks)
 
 
 def _is_utf8(block: bytes) -> bool:

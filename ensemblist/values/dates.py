@@ -30,7 +30,7 @@ _ZONE_HOURS = (
     | {"msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
 )
 _CLOCK = (
-    r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]))"
+    r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
     rf" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone_name>{'|'.join(_ZONE_HOURS)})?"
     r"(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
 )

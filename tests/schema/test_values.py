@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ensemblist.schema.columns import UNSEEN, Column
-from ensemblist.schema.distinct import LONG
+from ensemblist.schema.distinct import MANY_ROWS
 from ensemblist.schema.levels import category_column, level_codes
 from ensemblist.schema.readers import BAD, reader_of
 from ensemblist.schema.series import read_series
@@ -105,7 +105,7 @@ def test_the_columnar_shortcuts_agree_with_the_rules(column, pattern, data):
 )
 @pytest.mark.parametrize("last", [[], [None], ["1.5"]])
 def test_the_shortcuts_for_long_columns_agree_with_the_rules(column, cells, last):
-    cells = cells * (LONG // len(cells) + 1) + last
+    cells = cells * (MANY_ROWS // len(cells) + 1) + last
     in_two_chunks = pl.Series(cells[:5]).append(pl.Series(cells[5:]))
     reader = reader_of(column)
     assert_array_equal(read_series(reader, in_two_chunks), [reader[cell] for cell in cells])

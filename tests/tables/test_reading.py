@@ -87,6 +87,9 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path):
         (r'"5\" disk"', '5" disk'),
         (r'"C:\\dir\"', "C:\\\\dir\\"),
         (r'"{""a"": ""\""b\""""}"', r'{"a": "\"b\""}'),
+        (r'"TV 5\""', 'TV 5"'),
+        (r'{"t":["p";"x\"y";"z"]}', r'{"t":["p";"x\"y";"z"]}'),
+        ('x;="007";y', 'x;="007";y'),
         ('="00501"', "00501"),
         ('"=""00501"""', "00501"),
         ('"<a x=""1"">"', '<a x="1">'),
@@ -97,6 +100,28 @@ def test_each_way_of_quoting_gives_the_cell_that_was_meant(written, cell, tmp_pa
     rows = [("1", cell, "2"), ("3", cell, "4")]
     assert read(tmp_path, content).frame.rows() == rows
     assert read_bytes(content.encode(), "csv").frame.rows() == rows
+
+
+def test_other_ways_of_quoting_read_the_same_whole_and_in_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BATCH_BYTES", 1000)
+    rows = '1,"a \\"b\nc\\" d\ne"\n2,"5\\" x\ny\nz"\n3,"C:\\\\dir"\n4,="007"\n'
+    content = 'n,"the \\"a\\" cell"\n' + "0,plain\n" * 500 + rows * 200
+    (tmp_path / "quoted.csv").write_text(content)
+    whole = read_table(tmp_path / "quoted.csv").frame
+    last_cells = ['a "b\nc" d\ne', '5" x\ny\nz', "C:\\\\dir", "007"]
+    assert whole['the "a" cell'].to_list() == ["plain"] * 500 + last_cells * 200
+    batches = read_batches(tmp_path / "quoted.csv", ReadOptions())
+    assert pl.concat(batch.table.frame for batch in batches).equals(whole)
+    assert read_bytes(content.encode(), "csv").frame.equals(whole)
+
+
+def test_a_header_that_starts_as_compressed_data_does_is_text(tmp_path):
+    assert read(tmp_path, "x^2,y\n1,2\n").frame.to_dicts() == [{"x^2": "1", "y": "2"}]
+
+
+def test_standard_input_that_cannot_be_mapped_is_read(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n1,2\n")))
+    assert read_table("-").frame.rows() == [("1", "2")]
 
 
 @pytest.mark.parametrize("last", ["7,é,8", "7,é,", "7,é"])
