@@ -53,7 +53,8 @@ def speed(frame: pl.DataFrame, folder: Path) -> Iterator[list[object]]:
     for name, table in tables.items():
         table.write_csv(path := folder / f"{name}.csv")
         calls = {"polars": pl.read_csv, "ours": lambda it: infer_schema(read_table(it), "label")}
-        theirs, ours = (timing.median / 1e6 for timing in side_by_side(calls, [path]).values())
+        timings = side_by_side(calls, [path], n_turns=40)
+        theirs, ours = (timing.median / 1e6 for timing in timings.values())
         yield [f"{table.width} columns, {name}", theirs, ours, ours / theirs]
 
 

@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_TURNS = 5
-
 
 class Timing(NamedTuple):
     """Microseconds a call."""
@@ -23,7 +21,10 @@ class Timing(NamedTuple):
 
 
 def side_by_side(
-    calls: Mapping[str, Callable[[Any], object]], inputs: Sequence[Any], seconds: float = 0.5
+    calls: Mapping[str, Callable[[Any], object]],
+    inputs: Sequence[Any],
+    seconds: float = 0.5,
+    n_turns: int = 5,
 ) -> dict[str, Timing]:
     """Time each call for about `seconds`, after one call that is not counted.
 
@@ -34,9 +35,9 @@ def side_by_side(
     streams = {name: cycle(inputs) for name in calls}
     for name, call in calls.items():
         call(next(streams[name]))
-    for _ in range(_TURNS):
+    for _ in range(n_turns):
         for name, call in calls.items():
-            deadline = time.perf_counter() + seconds / _TURNS
+            deadline = time.perf_counter() + seconds / n_turns
             for argument in streams[name]:
                 start = time.perf_counter()
                 call(argument)

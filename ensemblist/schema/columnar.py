@@ -1,6 +1,6 @@
 """Reading a whole column at once: a list of cells, a NumPy array or a polars series."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     import polars as pl
 
 Cells: TypeAlias = "Sequence[Any] | NDArray[Any] | pl.Series"
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or the like of it in threads."""
 
 FEW_CELLS = 4000
 """Up to here, a look-up for each cell is quicker than finding the distinct ones."""
 
 _NUMBERS_AND_NULL = frozenset({float, int, type(None)})
-_ROWS_IN_CACHE = 4096
+_ROWS_IN_CACHE = 16_384
 
 
 def read_column(reader: Reader, cells: Cells) -> Floats:
@@ -49,12 +51,15 @@ def read_words(reader: TextReader, cells: Cells) -> NDArray[np.bool_]:
     return flags
 
 
-def side_by_side(parts: Sequence[NDArray[Any]], n_rows: int) -> Matrix:
+def side_by_side(parts: Sequence[NDArray[Any]], n_rows: int, mapper: Mapper = map) -> Matrix:
     """Join columns and blocks of columns into a new C-ordered matrix."""
     blocks = [part[:, None] if part.ndim == 1 else part for part in parts]
     matrix = np.empty((n_rows, sum(block.shape[1] for block in blocks)))
-    # Filling a column touches a cache line in every row, so take the rows a few at a time.
-    for start in range(0, n_rows if blocks else 0, _ROWS_IN_CACHE):
+
+    def fill(start: int) -> None:
         rows = slice(start, start + _ROWS_IN_CACHE)
         np.concatenate([block[rows] for block in blocks], axis=1, out=matrix[rows])
+
+    # Filling a column touches a cache line in every row, so take the rows a few at a time.
+    list(mapper(fill, range(0, n_rows if blocks else 0, _ROWS_IN_CACHE)))
     return matrix

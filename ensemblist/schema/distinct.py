@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ensemblist.arrays import Floats, Integers
 from ensemblist.schema.readers import Reader
-from ensemblist.tables.frames import joined
 
 MANY_ROWS = 200_000
 """From so many rows on, a look at the first ones for a quicker way pays for itself."""
 
 _FEW_TEXTS = 4
+_Positions = NDArray[np.integer[Any]]
 
 
 class Distinct:
     """A series' distinct cells, and for each row the position of its own. Nulls come last."""
 
     def __init__(self, series: pl.Series) -> None:
+        self.positions: _Positions
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
             self.unique, self.positions = series, np.arange(len(series))
         else:
@@ -34,10 +36,10 @@ class Distinct:
         return np.bincount(self.positions, minlength=len(self.cells))
 
     def read(self, reader: Reader) -> Floats:
-        return np.fromiter(map(reader.read, self.cells), np.float64).take(self.positions)
+        return np.fromiter(map(reader.read, self.cells), np.float64)[self.positions]
 
 
-def _by_comparing(series: pl.Series) -> tuple[pl.Series, Integers] | None:
+def _by_comparing(series: pl.Series) -> tuple[pl.Series, _Positions] | None:
     """A pass for each text, if the first rows show them all. Hashing costs seven such passes."""
     if series.dtype != pl.String or len(series) < MANY_ROWS:
         return None
@@ -48,10 +50,10 @@ def _by_comparing(series: pl.Series) -> tuple[pl.Series, Integers] | None:
     for position, text in enumerate(unique):
         positions += (series == text).fill_null(False).to_numpy() * np.int8(position - len(unique))
     are_all_found = np.count_nonzero(positions == len(unique)) == series.null_count()
-    return (unique, positions.astype(np.int64)) if are_all_found else None
+    return (unique, positions) if are_all_found else None
 
 
-def _by_hashing(series: pl.Series) -> tuple[pl.Series, Integers]:
+def _by_hashing(series: pl.Series) -> tuple[pl.Series, _Positions]:
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
         categories = pl.Categories.random()
         coded = series.cast(pl.String).cast(pl.Categorical(categories))
@@ -59,4 +61,4 @@ def _by_hashing(series: pl.Series) -> tuple[pl.Series, Integers]:
     else:
         unique = series.unique().drop_nulls()
         positions = series.replace_strict(unique, pl.int_range(len(unique), eager=True))
-    return unique, joined(positions.fill_null(len(unique)), np.int64)
+    return unique, positions.fill_null(len(unique)).to_numpy()

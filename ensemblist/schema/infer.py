@@ -15,6 +15,7 @@ from ensemblist.schema.inferring.summary import (
     ColumnSummary,
 )
 from ensemblist.schema.inferring.survey import left_out_notes, survey
+from ensemblist.schema.inferring.threads import mapper_for
 from ensemblist.tables.table import Table
 from ensemblist.values.cells import MISSING_LABELS, key_of, plain
 
@@ -51,7 +52,7 @@ def infer_schema(
             + " ".join(left_out_notes(found.summaries) or ["Check the separator and --ignore."])
         )
     schema = Schema(columns=found.columns, target=found.target.target)
-    matrix = side_by_side(found.parts, len(table))
+    matrix = side_by_side(found.parts, len(table), mapper_for(len(table)))
     return Inference(schema, matrix, found.target.values, found.summaries, found.notes)
 
 

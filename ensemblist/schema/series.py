@@ -9,7 +9,7 @@ from ensemblist.arrays import Floats
 from ensemblist.schema.columnar import FEW_CELLS, read_column
 from ensemblist.schema.distinct import MANY_ROWS, Distinct
 from ensemblist.schema.readers import DateReader, NumberReader, Reader
-from ensemblist.tables.frames import joined, nameless
+from ensemblist.tables.frames import nameless
 
 # polars is more lenient than the rules, so it only gets cells of exactly these shapes.
 _DAY, _TIME = r"^[1-9]\d{3}-\d\d-\d\d", r"[T ]\d\d:\d\d"
@@ -31,11 +31,11 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
         return read_column(reader, series.to_list())
     if isinstance(reader, NumberReader) and series.dtype == pl.String:
         quick = _plain_numbers(series, reader.column.decimal)
-        values = reader.screen(joined(quick, np.float64))
+        values = reader.screen(_joined(quick))
     elif isinstance(reader, DateReader) and not (reader.is_time_only or reader.own_gaps):
         # Many rows fall on few days, and then reading each day once is quicker still.
         if _is_long_and_has_no_times(series) and len((days := Distinct(series)).unique) < MANY_ROWS:
-            return np.append(read_series(reader, days.unique), np.nan).take(days.positions)
+            return np.append(read_series(reader, days.unique), np.nan)[days.positions]
         quick = _plain_dates(series).dt.epoch("us")
         values = quick.to_numpy() / 1e6
     else:
@@ -45,6 +45,11 @@ def read_series(reader: Reader, series: pl.Series) -> Floats:
         values = values.copy()
         values[is_left.to_numpy()] = Distinct(series.filter(is_left)).read(reader)
     return values
+
+
+def _joined(numbers: pl.Series) -> Floats:
+    """NumPy joins the chunks on huge pages, where polars would fault in many small ones."""
+    return np.concatenate([chunk.to_numpy() for chunk in numbers.get_chunks()], dtype=np.float64)
 
 
 def _plain_numbers(texts: pl.Series, decimal: str) -> pl.Series:

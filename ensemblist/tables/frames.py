@@ -3,18 +3,15 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ensemblist.errors import InputError
 from ensemblist.tables.limits import check_width
 from ensemblist.tables.names import placeholder_name, tidy_names
 from ensemblist.values.cells import as_text, plain
-
-_Scalar = TypeVar("_Scalar", np.int64, np.float64)
 
 _DTYPES: dict[frozenset[type], Any] = {
     frozenset({bool}): pl.Boolean,
@@ -61,11 +58,6 @@ def named_frame(names: Sequence[Any], columns: Sequence[pl.Series]) -> pl.DataFr
 def nameless(series: pl.Series) -> pl.Series:
     """Most methods of a series take a name such as `*` or `^a$` for a pattern, and fail."""
     return series.alias("")
-
-
-def joined(series: pl.Series, dtype: type[_Scalar]) -> NDArray[_Scalar]:
-    """As an array. NumPy joins the chunks on huge pages, where polars would fault in small ones."""
-    return np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()], dtype=dtype)
 
 
 def declared_categories(source: Any) -> frozenset[str]:

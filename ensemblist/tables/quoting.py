@@ -20,13 +20,21 @@ _ESCAPE = re.compile(rb'\\([\\"])')
 
 def with_standard_quotes(block: Block, separator: str) -> Block:
     r"""Spark and MySQL write a quote as `\"`. Exports for Excel keep zeros with `="007"`."""
-    # A search for one byte is many times quicker than for two.
-    has_escapes = block.find(b"\\") >= 0 and block.find(b'\\"') >= 0
-    if not (has_escapes or (block.find(b"=") >= 0 and _MAY_BE_CODE.search(block))):
+    if not _may_have_others(block):
         return block
     in_cell = rb"[^\n%s]" % re.escape(separator.encode())
     whole_cell = rb"(?s)(?<!%s)(?:%s)(?!%s)" % (in_cell, b"|".join(_CELL_FORMS), in_cell)
     return re.sub(whole_cell, _standard, block)
+
+
+def _may_have_others(block: Block) -> bool:
+    def has(text: bytes) -> bool:
+        return block.find(text) >= 0
+
+    # A search for one byte is many times quicker than the others.
+    if not has(b'"'):
+        return False
+    return (has(b"\\") and has(b'\\"')) or (has(b"=") and bool(_MAY_BE_CODE.search(block)))
 
 
 def _standard(cell: re.Match[bytes]) -> bytes:

@@ -140,26 +140,22 @@ def mapped_text(source: Source) -> MappedText | None:
     if source.stream is not source.file:
         return None
     try:
-        # The check has a map of its own, so that its pages are let go before polars maps them.
-        with _mapped(source.file) as text:
-            is_plain = _is_plain(text)
+        text = MappedText(source.file.fileno(), 0, access=mmap.ACCESS_READ)
     except (OSError, ValueError):  # An empty file, or one that the system cannot map.
         return None
-    return _mapped(source.file) if is_plain else None
-
-
-def _mapped(file: IO[bytes]) -> MappedText:
-    text = MappedText(file.fileno(), 0, access=mmap.ACCESS_READ)
-    text.file = file
-    return text
+    text.file = source.file
+    return text if _is_plain(text) else None
 
 
 def _is_plain(text: MappedText) -> bool:
     if text.find(b"\r") >= 0:
         return False
-    is_ascii = bool(np.frombuffer(text, np.int8).min() > 0)
+    if np.frombuffer(text, np.int8).min() > 0:  # ASCII.
+        return True
     blocks = iter(lambda: text.read(_BYTES_IN_CACHE) + text.readline(), b"")
-    return is_ascii or all(_is_utf8(block) and codecs.BOM_UTF8 not in block for block in blocks)
+    is_plain = all(_is_utf8(block) and codecs.BOM_UTF8 not in block for block in blocks)
+    text.seek(0)  # A map's `find` starts from its position.
+    return is_plain
 
 
 def _is_utf8(block: bytes) -> bool:

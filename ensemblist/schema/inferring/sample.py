@@ -35,11 +35,10 @@ class Sample:
         """The sampled strings that are not gaps. A column of another dtype has none."""
         if self.series.dtype != pl.String:
             return Counter()
-        cells = self.series.drop_nulls()
-        texts = self._filled(cells)
+        texts = self._filled(self.series)
         # Where nearly all cells are gaps, the sample would miss the rest.
-        is_thin = texts.total() < _N_CELLS // 10 < len(cells)
-        return self._filled(cells.unique(maintain_order=True)) if is_thin else texts
+        is_thin = texts.total() < _N_CELLS // 10 < self.series.count()
+        return self._filled(self.series.unique(maintain_order=True)) if is_thin else texts
 
     @cached_property
     def likely_type(self) -> ColumnType:
@@ -93,9 +92,12 @@ class Sample:
         return are_plain(self.texts)
 
     def _filled(self, cells: pl.Series) -> Counter[str]:
-        if len(cells) > _N_CELLS:
-            cells = cells.gather(_sampled_rows(len(cells)))
-        counts = Counter(cells.to_list())
+        if (n_filled := cells.count()) > _N_CELLS:
+            rows = _sampled_rows(n_filled)
+            if cells.has_nulls():
+                rows = cells.is_not_null().arg_true().gather(rows)
+            cells = cells.gather(rows)
+        counts = Counter(cells.drop_nulls().to_list())
         if not self.stated_gaps and are_plain(counts):
             return counts
         gaps = MISSING_VALUES.union(map(key_of, self.stated_gaps))

@@ -2,12 +2,10 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -25,13 +23,13 @@ from ensemblist.schema.inferring.summary import (
     summarise,
 )
 from ensemblist.schema.inferring.target import InferredTarget, infer_target
+from ensemblist.schema.inferring.threads import mapper_for
 from ensemblist.schema.inferring.usefulness import LIKE_AN_ID, is_index, why_useless
 from ensemblist.schema.readers import TextReader
 from ensemblist.tables.names import find_name
 from ensemblist.tables.table import Table
 from ensemblist.values.cells import hash_of, key_of, plain
 
-_MANY_ROWS = 50_000
 _MOST_DAMAGED_KEPT = 1000
 _TARGET = "the target"
 _IGNORED = "ignored"
@@ -89,7 +87,7 @@ def survey(
     sentinels: Counter[str | None] = Counter()
     # The target takes further work, which can then go on beside that on the other columns.
     target_first = sorted(names, key=lambda name: name != target)
-    for reading, summary, column in _in_threads(examine, target_first, len(table)):
+    for reading, summary, column in mapper_for(len(table))(examine, target_first):
         found.summaries.append(summary)
         if column:
             found.columns.append(column)
@@ -111,17 +109,6 @@ def survey(
     ]
     found.notes += left_out_notes(found.summaries)
     return found
-
-
-def _in_threads(
-    examine: Callable[[str], _Examined], names: list[str], n_rows: int
-) -> Iterator[_Examined]:
-    if n_rows < _MANY_ROWS:
-        yield from map(examine, names)
-        return
-    # polars and NumPy do the work on long columns, and both release the GIL.
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        yield from pool.map(examine, names)
 
 
 def _examine(
