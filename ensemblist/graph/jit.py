@@ -3,11 +3,12 @@
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache
-from typing import Any, ParamSpec, TypeVar, cast
+from functools import cache, wraps
+from typing import Any, ParamSpec, Self, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from ensemblist.arrays import Integers, Layout
@@ -19,7 +20,7 @@ R = TypeVar("R")
 # No fastmath: it assumes that NaN never occurs, and NaN marks a missing value.
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {bool: numba.boolean, int: numba.int64, float: numba.float64}
-_kernels: list["_Kernel"] = []
+_kernels: dict[Callable[..., Any], "_Kernel"] = {}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -29,7 +30,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     named `out` or `out_...` can be written to. Other arguments raise TypeError, so no request
     ever waits for a second compile. Kernels check no bounds: their step has, when it loaded.
     """
-    return cast(Callable[P, R], _Kernel(function, nogil=True))
+    return _declare(function, nogil=True)
 
 
 def brief_kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -37,7 +38,7 @@ def brief_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     Winning it back from a busy thread takes 5 ms, and a request would pay that at every step.
     """
-    return cast(Callable[P, R], _Kernel(function, nogil=False))
+    return _declare(function, nogil=False)
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
@@ -55,10 +56,9 @@ def hot(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.jit(**options)(function))
 
 
-@cache
 def unchecked(declared: Callable[P, R]) -> Callable[P, R]:
     """A kernel without its check of the arguments' types, which is half the cost of a call."""
-    (compiled,) = cast(_Kernel, declared).compile().overloads.values()
+    (compiled,) = _kernels[declared].ready().overloads.values()
     return cast(Callable[P, R], compiled.entry_point)
 
 
@@ -67,24 +67,41 @@ def warm_up() -> None:
     from ensemblist.graph.steps import step_types
 
     step_types()
-    for declared in _kernels:
-        declared.compile()
+    for declared in list(_kernels.values()):
+        declared.ready()
+
+
+def _declare(function: Callable[P, R], *, nogil: bool) -> Callable[P, R]:
+    declared = _Kernel(function, nogil=nogil)
+
+    # Numba refuses a call that began while another thread was compiling, so none begins before.
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return (declared if declared.is_ready else declared.ready())(*arguments)
+
+    _kernels[call] = declared
+    return cast(Callable[P, R], call)
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], *, nogil: bool) -> None:
         super().__init__(function, targetoptions={**_OPTIONS, "nogil": nogil})
-        _kernels.append(self)
+        self.is_ready = False
         self._cache = KernelCache(function, on_miss=_announce)
 
-    def compile(self, _signature: object = None) -> "_Kernel":
-        """Numba asks for the types that it was called with, and then calls what this returns."""
-        with numba.core.compiler_lock.global_compiler_lock:
-            if not self.overloads:
+    def ready(self) -> Self:
+        with global_compiler_lock:
+            if not self.is_ready:
                 parameters = inspect.signature(self.py_func, eval_str=True).parameters
-                super().compile(tuple(map(_numba_type, parameters.values())))
+                self.compile(tuple(map(_numba_type, parameters.values())))
                 self.disable_compile()
+                self.is_ready = True
         return self
+
+    def typeof_pyval(self, value: object) -> Any:
+        """Numba numbers a new type with no lock, and one that gets two numbers matches nothing."""
+        with global_compiler_lock:
+            return super().typeof_pyval(value)
 
 
 def _numba_type(parameter: inspect.Parameter) -> Any:

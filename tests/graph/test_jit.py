@@ -28,6 +28,32 @@ _CacheLocator.ensure_cache_path = refuse
 """
 # The index fits on this disk, and the code does not.
 NEARLY_FULL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))"
+# A call begins by finding its arguments' types. There, another thread gets a turn.
+INTERRUPTED_FIRST_CALL = """
+from threading import Thread
+import numpy as np
+from numba.core import dispatcher
+from numba.core.compiler_lock import global_compiler_lock
+from ensemblist.graph.steps.scaling import _fill
+
+def fill():
+    _fill(np.full((1, 1), np.nan), np.ones(1), out := np.empty((1, 1)))
+    print(out.item())
+
+def typeof_after_a_turn(*arguments):
+    dispatcher.typeof = typeof
+    other.start()
+    other.join(0.1 if global_compiler_lock.is_locked() else None)
+    return typeof(*arguments)
+
+other, typeof, dispatcher.typeof = Thread(target=fill), dispatcher.typeof, typeof_after_a_turn
+fill()
+"""
+
+
+def test_two_threads_can_make_a_kernels_first_call_together():
+    printed = subprocess.check_output([sys.executable, "-c", INTERRUPTED_FIRST_CALL], text=True)
+    assert printed.count("1.0") == 2
 
 
 def test_one_signature_serves_read_only_and_writable_arrays_and_refuses_the_rest():
@@ -41,12 +67,12 @@ def test_one_signature_serves_read_only_and_writable_arrays_and_refuses_the_rest
             _fill(wrong, values, out)
     with pytest.raises(TypeError, match="No matching definition"):
         _fill(rows, values, rows)
-    assert len(_fill.signatures) == 1
+    assert len(jit._kernels[_fill].signatures) == 1
 
 
 def test_warming_up_leaves_no_kernel_to_compile():
     jit.warm_up()
-    assert {len(declared.signatures) for declared in jit._kernels} == {1}
+    assert {len(declared.signatures) for declared in jit._kernels.values()} == {1}
 
 
 @pytest.mark.parametrize("folder", ["", "kernels"])
