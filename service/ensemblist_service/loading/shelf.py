@@ -15,7 +15,8 @@ from ensemblist_service.loading.serving import Serving
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.5
+# Often enough to serve a change within 2 s, and seldom enough to watch 100 predictors cheaply.
+POLL_SECONDS = 0.75
 # Most of a load is hashing and packing, which release the interpreter.
 _LOADING_THREADS = 4
 
