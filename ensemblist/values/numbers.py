@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 DecimalMark = Literal[".", ","]
 
 
-LARGEST = (2 - 2**-23) * 2.0**127
+LARGEST = float(np.finfo(np.float32).max)
 """Tree libraries compare in float32, so nothing larger has a faithful answer."""
 
 _LONGEST_TEXT = 100
